@@ -1,0 +1,1 @@
+"""Designs, the replicate runner, rate fits, data readers and the cancer study."""

@@ -1,0 +1,1 @@
+"""One producer for each figure and table, their style, and the reports."""

@@ -1,0 +1,23 @@
+"""The phylogenetic Indian buffet process: exact prior, sampler, and checks of its contraction theory."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that `import pibp` and `pibp --help` do not wait for numba.
+_HOMES = {
+    "InputError": "pibp.theory.errors",
+    "Tree": "pibp.theory.tree",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "structured":
+        return import_module("pibp.structured")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'pibp' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "structured"]

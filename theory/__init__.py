@@ -1,0 +1,1 @@
+"""The model, its exact quantities, the bounds and the claims."""

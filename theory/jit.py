@@ -1,0 +1,49 @@
+"""The one way to compile a function."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+from pibp.theory.fingerprint import source_digest
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("pibp").warning("Compiling kernels. This happens once and takes up to a minute.")
+
+
+class _ImportAwareCache(FunctionCache):
+    """numba's cache watches one file, so an edited callee elsewhere would leave stale code in its callers."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = source_digest(function.__module__)
+        self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        loaded = super().load_overload(sig, target_context)
+        if loaded is None:
+            _announce()
+        return loaded
+
+
+def _compile(function: F, **options: Any) -> F:
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    dispatcher._cache = _ImportAwareCache(function)
+    return cast(F, dispatcher)
+
+
+def kernel(function: F) -> F:
+    """Compile `function` on first use, release the GIL while it runs, and cache it on disk."""
+    return _compile(function)
+
+
+def vector_kernel(function: F) -> F:
+    """A `kernel` whose sums may be reordered, which lets its loops use SIMD. Infinities still work."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
