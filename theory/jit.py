@@ -34,7 +34,8 @@ class _ImportAwareCache(FunctionCache):
 
 
 def _compile(function: F, **options: Any) -> F:
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(**options)(function)
     dispatcher._cache = _ImportAwareCache(function)
     return cast(F, dispatcher)
 
