@@ -1,0 +1,238 @@
+"""The rows of a delimited text file or a workbook, as text. What the cells mean is left to `tables`."""
+
+import csv
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple, cast
+
+from pibp.theory.errors import InputError
+
+MAX_BYTES = 2 << 30
+MAX_WORKBOOK_BYTES = 512 << 20
+MAX_LINE_CHARACTERS = 32 << 20
+MAX_LINES = 10_000_000
+MAX_CELLS = 250_000_000
+
+_HEAD_ROWS = 200
+_HEAD_CELLS = 400_000
+_SEPARATORS = "\t;|, "
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass
+class Sheet:
+    """The rows that are not empty: `head` to judge the layout by, then `rest`, read as it is used."""
+
+    name: str
+    separator: str | None
+    head: list[Row]
+    rest: Iterator[Row]
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        unit = "line" if self.separator else "row"
+        return InputError(f"{self.name}{f', {unit} {line}' if line else ''}: {message}")
+
+
+def signature(path: Path) -> bytes:
+    """The first bytes of a file, which tell its format whatever its name."""
+    if not path.is_file():
+        raise InputError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}.")
+    with path.open("rb") as file:
+        return file.read(8)
+
+
+def check_cells(name: object, count: int) -> None:
+    if count > MAX_CELLS:
+        raise InputError(f"{name} has {count:,} cells, and the limit is {MAX_CELLS:,}; keep fewer columns.")
+
+
+@contextmanager
+def open_sheet(path: Path, sheet_name: str | None = None) -> Iterator[Sheet]:
+    """Open CSV, TSV or the like, gzipped or not, or one sheet of an .xlsx workbook."""
+    start = signature(path)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path} is an old or encrypted Excel file; save it as .xlsx or CSV.")
+    if start.startswith(b"PK\x03\x04"):
+        yield _sheet(path, None, iter(_workbook_rows(path, sheet_name)))
+        return
+    if sheet_name is not None:
+        raise InputError(f"{path} is not a workbook, so it has no sheet {sheet_name!r}.")
+    try:
+        with cast(IO[bytes], gzip.open(path) if start.startswith(b"\x1f\x8b") else path.open("rb")) as file:
+            line_count = _count_lines(path, file)
+            with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
+                sheet = _text_sheet(path, _lines(path, text))
+                check_cells(path, line_count * (len(sheet.head[-1].cells) - 1))
+                yield sheet
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as “CSV UTF-8” or .xlsx.") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path} is a damaged gzip file ({error}); copy it again.") from None
+
+
+def _count_lines(path: Path, file: IO[bytes]) -> int:
+    """Refuse an oversized file before any of it is kept in memory."""
+    size = lines = 0
+    while chunk := file.read(1 << 22):
+        size, lines = size + len(chunk), lines + chunk.count(b"\n")
+        if max(size, path.stat().st_size) > MAX_BYTES or lines > MAX_LINES:
+            raise InputError(
+                f"{path} is past the limit of {MAX_BYTES >> 30} GiB or {MAX_LINES:,} lines of text; "
+                "keep fewer rows or columns."
+            )
+    file.seek(0)
+    return lines
+
+
+def _lines(path: Path, text: IO[str]) -> Iterator[str]:
+    while line := text.readline(MAX_LINE_CHARACTERS):
+        if len(line) == MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"{path} has a line of over {MAX_LINE_CHARACTERS >> 20} MiB, which is the limit."
+            )
+        if "\0" in line:
+            raise InputError(f"{path} is not UTF-8 text; save it as “CSV UTF-8” or .xlsx.")
+        yield line
+
+
+def _text_sheet(path: Path, lines: Iterator[str]) -> Sheet:
+    head, filled, characters = [], 0, 0
+    for line in lines:
+        head.append(line)
+        filled += not (line.isspace() or line.startswith("#"))
+        characters += len(line)
+        if filled >= _HEAD_ROWS or (filled > 10 and characters > _HEAD_CELLS):
+            break
+    # Excel reads a first line "sep=;" as naming the separator.
+    if head and (hint := re.fullmatch(r'"?sep=(.)"?\n', head[0])):
+        separator, head[0] = hint[1], "\n"
+    else:
+        separator = _separator(head)
+    return _sheet(path, separator, _split(path, chain(head, lines), separator))
+
+
+def _reader(lines: Iterable[str], separator: str, strict: bool) -> Any:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _separator(head: list[str]) -> str:
+    """The first separator that splits most lines. Commas come late, since they are decimal marks too."""
+    lines = [line[:20_000] for line in head if line.strip()]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    splits: Counter[str] = Counter()
+    for separator in _SEPARATORS:
+        # Titles are at the top, so the later lines have the say.
+        for line in lines[len(lines) // 2 :]:
+            splits[separator] += separator in re.sub(r'"[^"]*"', '""', line).strip(" \n")
+    most = max(splits.values(), default=0)
+    # A header that has no such mark shows that it is part of the labels, as in "ESR1|2099".
+    for separator in _SEPARATORS:
+        if splits[separator] > len(lines) // 4 and splits[separator] >= 0.7 * most:
+            top = [line for line in lines if separator in line or "," in line][:1]
+            if separator in top[0] or separator == " " or top[0].count(",") != lines[-1].count(","):
+                return separator
+    return ","
+
+
+def _split(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    reader, line = _reader(lines, separator, strict=True), 1
+    try:
+        for cells in reader:
+            yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: a quotation mark is out of place ({error}).") from None
+
+
+def _sheet(path: Path, separator: str | None, rows: Iterator[Row]) -> Sheet:
+    rows = (row for row in rows if any(map(str.strip, row.cells)))
+    head, cells = [], 0
+    for row in rows:
+        head.append(row)
+        cells += len(row.cells)
+        if len(head) >= _HEAD_ROWS or (len(head) > 20 and cells > _HEAD_CELLS):
+            break
+    if not head:
+        raise InputError(f"{path} is empty; it needs at least one row of data.")
+    return Sheet(str(path), separator, head, rows)
+
+
+def _workbook_rows(path: Path, sheet_name: str | None) -> list[Row]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+                raise InputError(
+                    f"{path} unpacks past the limit of {MAX_WORKBOOK_BYTES >> 20} MiB; save it as CSV."
+                )
+        rows, formulas = _worksheet(path, sheet_name, results=False)
+        if formulas:
+            rows, uncomputed = _worksheet(path, sheet_name, results=True)
+            if lost := sorted(formulas & uncomputed):
+                raise InputError(
+                    f"{path}, row {lost[0][0]}: column {lost[0][1] + 1} has a formula with no stored result; "
+                    "open the workbook in a spreadsheet program and save it."
+                )
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError):
+        raise InputError(f"{path} is not a readable .xlsx workbook; save it as .xlsx or CSV.") from None
+    width = max((len(row.cells) for row in rows), default=0)
+    check_cells(path, width * len(rows))
+    return [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
+
+
+def _worksheet(path: Path, name: str | None, results: bool) -> tuple[list[Row], set[tuple[int, int]]]:
+    """The rows, and the places of the formulas or, when reading their `results`, of cells without one."""
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file, closing(load_workbook(file, read_only=True, data_only=results)) as book:
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()
+        sheets = {
+            sheet.title: sheet
+            for sheet in book.worksheets
+            if sheet.title == name
+            or (
+                sheet.sheet_state == "visible"
+                and any(cell is not None for row in islice(sheet.values, 1000) for cell in row)
+            )
+        }
+        if name not in sheets and (name is not None or len(sheets) > 1):
+            raise InputError(
+                f"{path} has the sheets {', '.join(map(repr, sheets))}; choose one with --sheet."
+            )
+        rows, places = [], set()
+        for line, row in enumerate(sheets[name or next(iter(sheets))].rows if sheets else (), 1):
+            cells = [_cell_text(cell) for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append(Row(line, cells))
+            for column, cell in enumerate(row):
+                if (cell.value is None and cell.data_type == "n") if results else cell.data_type == "f":
+                    places.add((line, column))
+    return rows, places
+
+
+def _cell_text(cell: Any) -> str:
+    if cell.value is None:
+        return ""
+    # A label such as 001 is stored as the number 1 with the format 000.
+    if type(cell.value) is int and set(cell.number_format) == {"0"}:
+        return f"{cell.value:0{len(cell.number_format)}d}"
+    return str(cell.value).removesuffix(" 00:00:00")
