@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from pibp.experiments.layout import Grid, check_not_total, cut_grid, find_decimal, has_header, has_labels
 from pibp.experiments.numerals import is_text, number, numbers
@@ -149,7 +148,7 @@ def _read_numbers(
         raise grid.sheet.error(message, lines[i])
     frame = pd.DataFrame(matrix, copy=False)
     if header:
-        frame = _with_names(grid, frame, names, columns, np.isnan(matrix).all(axis=0))
+        frame = _with_names(grid, frame, names, columns)
     if labels:
         check_not_total(grid, row)
         frame.index = label_index([_label(cell) for cell in row_labels], lines, grid.sheet.name)
@@ -157,10 +156,8 @@ def _read_numbers(
     return frame
 
 
-def _with_names(
-    grid: Grid, frame: pd.DataFrame, names: list[str], columns: list[int], blank: NDArray[np.bool_]
-) -> pd.DataFrame:
-    kept = [at for at, j in enumerate(columns) if names[j] or not blank[at]]
+def _with_names(grid: Grid, frame: pd.DataFrame, names: list[str], columns: list[int]) -> pd.DataFrame:
+    kept = [at for at, j in enumerate(columns) if names[j] or frame[at].notna().any()]
     seen: dict[str, int] = {}
     for j in (columns[at] for at in kept):
         if not names[j]:

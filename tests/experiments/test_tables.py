@@ -110,7 +110,7 @@ NUMBERED = "age,x,y\n31,0.5,1.5\n45,2.5,1.5\n27,0.1,0.7\n60,0.2,0.3\n"
         ("id;x\na;1,234\nb;5,678\n", "decimals or thousands"),
         ("y\n1,5\n2,25\n3,75\n", "one number or two"),
         (NUMBERED, "could be labels or data"),
-        ("tumour,400,410\nt1,1,2\nt2,3,4\nt3,5,6\n", "could be column names or data"),
+        ("tumour,400,410\nt1,1,2\nt2,3,4\nt3,5,6\n", "could be names or data"),
         (CLEAN.replace("a,", "é,").encode("cp1252"), "not UTF-8"),
         (CLEAN.encode("utf-16-le"), "not UTF-8"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged gzip"),
