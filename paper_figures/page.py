@@ -1,0 +1,88 @@
+"""Self-contained HTML pages. A plain string is always text; only `Markup` is taken as HTML."""
+
+import base64
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from pibp.paper_figures.cells import format_cells, header_rows
+from pibp.paper_figures.style import png_bytes
+from pibp.theory.atomic import replacing
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass
+class Section:
+    """A titled part of a page. A block is a `Markup` from this module, or a string, which is a paragraph."""
+
+    title: str
+    blocks: list[str] = field(default_factory=list)
+
+
+def render(template: str, **values: Any) -> Markup:
+    """Fill a file of templates/, escaping the values."""
+    return Markup(_TEMPLATES.get_template(template).render(values))
+
+
+def join(blocks: Iterable[str]) -> Markup:
+    paragraph = Markup("<p>{}</p>")
+    return Markup("\n").join(
+        block if isinstance(block, Markup) else paragraph.format(block) for block in blocks
+    )
+
+
+def heading(text: str) -> Markup:
+    return Markup("<h3>{}</h3>").format(text)
+
+
+def notice(text: str) -> Markup:
+    """A paragraph that the reader must not miss."""
+    return Markup('<p class="notice">{}</p>').format(text)
+
+
+def code(text: str) -> Markup:
+    return Markup("<pre>{}</pre>").format(text)
+
+
+def bullets(items: Iterable[str]) -> Markup:
+    return Markup("<ul>{}</ul>").format(Markup().join(Markup("<li>{}</li>").format(item) for item in items))
+
+
+def details(summary: str, blocks: Iterable[str]) -> Markup:
+    """Blocks that stay folded until the reader opens them."""
+    return Markup("<details><summary>{}</summary>{}</details>").format(summary, join(blocks))
+
+
+def image(source: Figure | Path, caption: str) -> Markup:
+    """Embed a figure, or a PNG file."""
+    png = source.read_bytes() if isinstance(source, Path) else png_bytes(source)
+    template = Markup(
+        '<figure><img src="data:image/png;base64,{0}" alt="{1}"><figcaption>{1}</figcaption></figure>'
+    )
+    return template.format(base64.b64encode(png).decode(), caption)
+
+
+def table(frame: pd.DataFrame, caption: str = "") -> Markup:
+    """A table without its index, with floats to three significant digits."""
+    rows = format_cells(frame).to_numpy().tolist()
+    return render("table.html", header=header_rows(frame), rows=rows, caption=caption)
+
+
+def write_page(path: Path, title: str, sections: Iterable[Section], subtitle: str = "") -> None:
+    """Write one file that needs no other file, no script and no network."""
+    parts = [(section.title, join(section.blocks)) for section in sections]
+    with replacing(path) as scratch:
+        scratch.write_text(render("page.html", title=title, subtitle=subtitle, parts=parts), encoding="utf-8")

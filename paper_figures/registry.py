@@ -1,0 +1,43 @@
+"""Every part of `pibp reproduce`, in the order of the page. A part's module loads only when it runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from pibp.theory.errors import InputError
+
+
+@dataclass(frozen=True)
+class Producer:
+    """`home` is "module:function" under pibp.paper_figures; the function takes a Run and returns a Section.
+
+    `also` lists other names that select it. `reduced` says that it does less without --full, and is
+    labelled so. With `default` false it runs only by name.
+    """
+
+    name: str
+    home: str
+    summary: str
+    also: tuple[str, ...] = ()
+    reduced: bool = True
+    default: bool = True
+
+
+PRODUCERS: tuple[Producer, ...] = (
+    # The claims of both papers
+    # The first paper's simulations
+    # The cancer study
+    # Structured linear models
+)
+
+
+def select(names: Sequence[str]) -> list[Producer]:
+    """The producers that `names` select, or the default ones for no names."""
+    known = [name for producer in PRODUCERS for name in (producer.name, *producer.also)]
+    for name in names:
+        if name.lower() not in known:
+            close = get_close_matches(name.lower(), known)
+            advice = f"Did you mean {' or '.join(close)}?" if close else "`pibp reproduce --list` shows them."
+            raise InputError(f"No part is called {name!r}. {advice}")
+    wanted = {name.lower() for name in names}
+    return [each for each in PRODUCERS if (wanted & {each.name, *each.also} if wanted else each.default)]
