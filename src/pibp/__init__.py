@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "InputError": "pibp.theory.errors",
     "Tree": "pibp.theory.tree",
+    "log_prior_mass": "pibp.theory.prior_mass",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,0 +1,109 @@
+"""The exact prior mass of [Z] on any tree.
+
+The number of columns equal to a non-zero pattern z is Poisson(α λ(z)), independently over z.
+"""
+
+import logging
+from collections import Counter
+from functools import cache
+from typing import Any
+
+import mpmath
+import numpy as np
+from flint import arb
+from numpy.typing import ArrayLike, NDArray
+
+from pibp.theory.balls import ball, midpoint, working_digits
+from pibp.theory.column_rate import ColumnShape, column_shape, integrate, switched_on
+from pibp.theory.errors import InputError
+from pibp.theory.factor_model import binary_matrix
+from pibp.theory.group_mass import certified_harmonic, certified_log_rate, log_mass_from_rates
+from pibp.theory.scalars import Real, positive, whole
+from pibp.theory.tree import Tree
+
+MAX_DIGITS = 1000
+
+
+def log_prior_mass(
+    Z: ArrayLike, tree: Tree | None = None, alpha: Real | None = None, digits: int = 30
+) -> mpmath.mpf:
+    """log Π([Z]), correct to `digits` significant digits. `mpmath.nstr(value, digits)` prints them all.
+
+    `tree=None` is the IBP, and `alpha=None` is the Gamma(1, 1) hyperprior. The rows of a DataFrame are
+    matched to leaves by label, and those of an array follow `tree.labels`. Columns of zeros are ignored.
+    """
+    return midpoint(log_mass_ball(*factors_on_tree(Z, tree), alpha, digits))
+
+
+def log_rate(z: ArrayLike, tree: Tree | None = None, digits: int = 30) -> mpmath.mpf:
+    """log λ(z) for one non-zero column, where λ(z) = ∫ P(z | p) dp/p is correct to `digits` digits."""
+    if np.ndim(z) != 1:
+        raise InputError(f"A column must be a list of 0 and 1, not of shape {np.shape(z)}.")
+    column, tree = factors_on_tree(z.to_frame() if hasattr(z, "to_frame") else np.asarray(z)[:, None], tree)
+    if not column.any():
+        raise InputError("A column of zeros has no rate; give a column with at least one 1.")
+    return midpoint(log_rate_balls(column.T, tree, digits)[0])
+
+
+def harmonic(T: Real, digits: int = 30) -> mpmath.mpf:
+    """H(T) = ψ(T + 1) + γ: the sum of λ(z) over all columns of a tree of total length T."""
+    length = positive(T, "The total length")
+    with working_digits(_checked(digits), length.denominator // length.numerator + 1):
+        return midpoint(certified_harmonic(ball(length)))
+
+
+def factors_on_tree(Z: Any, tree: Tree | None) -> tuple[NDArray[np.bool_], Tree]:
+    """Check Z, and give it the tree whose leaves are its rows."""
+    factors = binary_matrix(Z)
+    if tree is None:
+        return factors, Tree.star(len(factors))
+    if not isinstance(tree, Tree):
+        raise InputError("tree must be a pibp.Tree or None; use Tree.read or Tree.from_newick to make one.")
+    if hasattr(Z, "columns"):
+        matched = tree.matched_to(Z.index)
+        for note in matched.notes[len(tree.notes) :]:
+            logging.getLogger("pibp").warning(note)
+        return factors, matched
+    if len(factors) != tree.n_leaves:
+        raise InputError(
+            f"Z has {len(factors)} rows but the tree has {tree.n_leaves} leaves; give one row a leaf, "
+            "or a DataFrame with the leaves' labels."
+        )
+    return factors, tree
+
+
+def log_mass_ball(factors: NDArray[np.bool_], tree: Tree, alpha: Real | None, digits: int) -> arb:
+    """log Π([Z]) as a ball, whose radius includes the quadrature's tolerance."""
+    alpha = None if alpha is None else positive(alpha, "alpha")
+    copies = Counter(column.tobytes() for column in factors.T if column.any())
+    K = copies.total()
+    # With a column the mass is at most 1/e, so an absolute error in its logarithm bounds the relative one.
+    columns = [np.frombuffer(column, bool) for column in copies]
+    rates = log_rate_balls(columns, tree, digits, spare_digits=len(str(K)))
+    values, index = tree.exact_lengths
+    with working_digits(digits, len(index) + K):
+        T = sum(
+            (ball(t) * count for t, count in zip(values, np.bincount(index).tolist(), strict=True)), arb(0)
+        )
+        return log_mass_from_rates(zip(rates, copies.values(), [1] * len(rates), strict=True), T, alpha)
+
+
+def log_rate_balls(columns: Any, tree: Tree, digits: int, spare_digits: int = 0) -> list[arb]:
+    """log λ(z) for each of some non-zero boolean columns. Columns of one shape are integrated once."""
+    n, digits = tree.n_leaves, _checked(digits) + spare_digits + 1
+    values = tree.exact_lengths.values
+    if len(tree.parent) == n + 1 and set(values) == {0, 1}:
+        return [certified_log_rate([int(z.sum())], [n], 0, digits) for z in columns]
+    with working_digits(digits, n):
+        lengths = [ball(t) for t in values]
+
+        @cache
+        def of_shape(shape: ColumnShape) -> arb:
+            L = sum((lengths[length] * count for length, count in shape.off), arb(0))
+            return arb(integrate(switched_on(shape, lengths), L, tree, digits).log(), f"1e-{digits}")
+
+        return [of_shape(column_shape(z, tree)) for z in columns]
+
+
+def _checked(digits: int) -> int:
+    return whole(digits, "digits", 1, MAX_DIGITS)
