@@ -8,6 +8,7 @@ import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
 
+from pibp.experiments.tables import write_csv
 from pibp.paper_figures.cells import format_cells, latex_table
 from pibp.theory.atomic import replacing
 
@@ -63,8 +64,7 @@ def save_figure(figure: Figure, folder: Path, name: str) -> Path:
 
 def save_csv(table: pd.DataFrame, folder: Path, name: str) -> None:
     """Write NAME.csv, without the index."""
-    with replacing(folder / f"{name}.csv") as scratch:
-        table.to_csv(scratch, index=False, float_format="%.8g", lineterminator="\n")
+    write_csv(table, folder / f"{name}.csv", index=False, float_format="%.8g")
 
 
 def save_table(
