@@ -140,9 +140,7 @@ def fit_ratio(
     parts = (weights * _response(frame, name) for name in (numerator, denominator))
     design, above, below = _pool(frame, predictors, *parts)
     share = above / np.maximum(above + below, 1e-300)
-    coefficients = _minimise(
-        _logistic_loss, design, 1.0 * (above + below > 0), share, np.zeros(design.shape[1])
-    )
+    coefficients = _minimise(_logistic_loss, design, np.sign(above + below), share, np.zeros(design.shape[1]))
     return PowerLaw(tuple(predictors), coefficients)
 
 
