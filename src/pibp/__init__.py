@@ -5,6 +5,10 @@ from typing import Any
 
 # Names load on first use, so that `import pibp` and `pibp --help` do not wait for numba.
 _HOMES = {
+    "Gram": "pibp.sampler.data",
+    "Posterior": "pibp.sampler.posterior",
+    "fit": "pibp.sampler.fit",
+    "load": "pibp.sampler.fit",
     "InputError": "pibp.theory.errors",
     "Tree": "pibp.theory.tree",
     "log_prior_mass": "pibp.theory.prior_mass",

@@ -1,0 +1,124 @@
+"""One chain: its start, its warm-up and its kept draws, a block of sweeps at a time."""
+
+import time
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from pibp.sampler.draws import DrawLog
+from pibp.sampler.moves.step import MOVES
+from pibp.sampler.search.rounds import search
+from pibp.sampler.search.spectrum import spectrum
+from pibp.sampler.settings import Settings
+from pibp.sampler.state import Parameters, Schedule, Target
+from pibp.sampler.sticks import likely_sticks
+from pibp.sampler.sweeps import run
+from pibp.sampler.target import fixed_parameters, missing_cells
+from pibp.sampler.warmup import next_stop
+from pibp.theory.prior_draws import draw_poisson
+from pibp.theory.tree import Tree
+from pibp.theory.tree_pass import Bits, Floats, Ints
+
+BLOCK_SECONDS = 0.1
+
+
+def _schedule(method: str, n: int, K: int) -> Schedule:
+    if method == "miller":
+        return Schedule(column_moves=0, rows=n)
+    # Integrating A out helps in proportion to a row's leverage, which averages K/n.
+    return Schedule(column_moves=max(K, 6), rows=min(n, 4 * K + 8))
+
+
+@dataclass(eq=False)
+class Chain:
+    """All that is needed to go on exactly where the chain stopped."""
+
+    Z: Bits
+    gamma: Floats
+    theta: Parameters
+    missing: Floats  # the latest draw of each missing cell
+    schedule: Schedule
+    rng: Generator
+    warmup_trace: Floats  # sweeps × (K, log likelihood)
+    warmup_stop: int  # the warm-up sweep after which to look again; the warm-up is over once it is reached
+    log: DrawLog
+    moves: Ints
+    imputed_sum: Floats
+    block: int = 8
+
+    @classmethod
+    def start(cls, target: Target, tree: Tree, settings: Settings, init: Bits | None, index: int) -> Self:
+        rng = np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=(index,)))
+        target, theta, n = _own_copy(target), fixed_parameters(settings), len(target.X)
+        if init is not None:
+            Z, theta = init.copy(), _variances_given(target, init, theta)
+        elif settings.method == "miller":
+            Z = np.ascontiguousarray(draw_poisson(tree, settings.alpha, rng).T, np.uint8)
+        else:
+            Z, theta = search(target, theta, rng)
+        return cls(
+            Z,
+            likely_sticks(target.tree, Z),
+            theta,
+            target.X[missing_cells(target)],
+            _schedule(settings.method, n, len(Z)),
+            rng,
+            np.empty((0, 2)),
+            next_stop(np.empty((0, 2)), settings.warmup),
+            DrawLog((n + 7) // 8),
+            np.zeros((len(MOVES), 2), np.int64),
+            np.zeros(len(target.missing_column)),
+        )
+
+    @property
+    def warming_up(self) -> bool:
+        return len(self.warmup_trace) < self.warmup_stop
+
+    def advance(self, target: Target, settings: Settings, draws: int) -> None:
+        """Run one block toward `draws` kept draws. Its length follows the clock, but the draws do not."""
+        began, warming = time.perf_counter(), self.warming_up
+        sweeps = min(
+            self.block, self.warmup_stop - len(self.warmup_trace) if warming else draws - self.log.count
+        )
+        target, cells = _own_copy(target), missing_cells(target)
+        target.X[cells] = self.missing
+        imputed_sum = np.zeros_like(self.missing) if warming else self.imputed_sum
+        is_miller = settings.method == "miller"
+        result = run(
+            target, self.Z, self.gamma, self.theta, self.schedule, is_miller, sweeps, imputed_sum, self.rng
+        )
+        self.Z, self.gamma, self.theta, self.missing = result.Z, result.gamma, result.theta, target.X[cells]
+        if warming:
+            self.warmup_trace = np.vstack([self.warmup_trace, result.trace[:, [0, -1]]])
+            if not self.warming_up:
+                self.schedule = _schedule(settings.method, len(target.X), len(self.Z))
+                self.warmup_stop = next_stop(self.warmup_trace, settings.warmup)
+        else:
+            self.log.add_run(result)
+            self.moves += result.moves
+        self.block = max(4, int(sweeps * BLOCK_SECONDS / (time.perf_counter() - began)))
+
+
+def _own_copy(target: Target) -> Target:
+    """The kernels write to the missing cells of X, so chains can share X only when it is complete."""
+    return target._replace(X=target.X.copy()) if len(target.missing_column) else target
+
+
+def _variances_given(target: Target, Z: Bits, theta: Parameters) -> Parameters:
+    """Least-squares values of the sampled variances, so that a given start is not lost in the first sweep."""
+    if not (target.samples_var_a or target.samples_var_x):
+        return theta
+    guess = spectrum(target, theta).theta
+    A, _, rank, _ = np.linalg.lstsq(Z.T.astype(float), target.X)
+    n, floor = len(target.X), 1e-8 * guess.var_a
+    var_a = max(np.vdot(A, A) / (rank * target.p), floor) if rank else guess.var_a
+    var_x = (
+        max(np.square(target.X - Z.T @ A).sum() / ((n - rank) * target.p), floor) if rank < n else guess.var_x
+    )
+    return Parameters(
+        theta.alpha,
+        float(var_a) if target.samples_var_a else theta.var_a,
+        float(var_x) if target.samples_var_x else theta.var_x,
+    )

@@ -1,0 +1,143 @@
+"""The likelihood with A integrated out, and its change when columns come and go.
+
+One operation does it all. The symmetric sweep operator on the table [ZᵀZ + rI | ZᵀX], r = σ_X²/σ_A², leaves
+[−M | W], and each pivot yields one column's share of the log likelihood. A second pivot on a column takes it
+out again.
+"""
+
+import math
+
+import numpy as np
+
+from pibp.sampler.loops import add_scaled, as_floats, copy_into, dot, overlap
+from pibp.sampler.state import Factors, Parameters
+from pibp.theory.jit import kernel
+from pibp.theory.tree_pass import Bits, Floats, Ints
+
+
+@kernel
+def pivot_gain(pivot: float, squares: float, p: float, theta: Parameters) -> float:
+    """The gain in log likelihood from a pivot, given the sum of squares of its row of E."""
+    r = theta.var_x / theta.var_a
+    return 0.5 * (squares / (pivot * theta.var_x) - p * math.log(pivot / r if pivot > 0 else -pivot * r))
+
+
+@kernel
+def _pivot(S: Floats, E: Floats, j: int, p: float, theta: Parameters) -> float:
+    """Bring column j of the table [S | E] in, or out if it is in. Return the gain in log likelihood."""
+    pivot = S[j, j]
+    gain = pivot_gain(pivot, dot(E[j], E[j]), p, theta)
+    for a in range(len(S)):
+        if a != j:
+            factor = S[a, j] / pivot
+            add_scaled(S[a], -factor, S[j])
+            add_scaled(E[a], -factor, E[j])
+            S[a, j] = factor
+    for a in range(len(S)):
+        S[j, a] = S[a, j]
+    for c in range(E.shape[1]):
+        E[j, c] *= 1 / pivot
+    S[j, j] = -1 / pivot
+    return gain
+
+
+@kernel
+def _read_table(S: Floats, E: Floats, first: int, Z: Bits, gamma: Floats) -> Factors:
+    M = np.empty((len(Z), len(Z)))
+    for a in range(len(Z)):
+        for b in range(len(Z)):
+            M[a, b] = -S[first + a, first + b]
+    return Factors(Z, gamma, M, E[first:])
+
+
+@kernel
+def solve(S: Floats, E: Floats, p: float, theta: Parameters) -> float:
+    """Turn [ZᵀZ | ZᵀX] into [−M | W]. Return the log likelihood ratio of Z to the empty matrix."""
+    r, gain = theta.var_x / theta.var_a, 0.0
+    for k in range(len(S)):
+        S[k, k] = max(S[k, k], 0.0) + r
+        gain += _pivot(S, E, k, p, theta)
+    return gain
+
+
+@kernel
+def log_noise_density(squares: float, cells: float, variance: float) -> float:
+    return -0.5 * (cells * math.log(2 * math.pi * variance) + squares / variance)
+
+
+@kernel
+def collapse(X: Floats, p: float, Z: Bits, gamma: Floats, theta: Parameters) -> tuple[Factors, float]:
+    """The factors computed afresh, and log P(X | Z, σ_A, σ_X)."""
+    S = np.empty((len(Z), len(Z)))
+    for a in range(len(Z)):
+        for b in range(a + 1):
+            S[a, b] = S[b, a] = overlap(Z[a], Z[b])
+    E = np.dot(as_floats(Z), X)
+    squares = 0.0
+    for i in range(len(X)):
+        squares += dot(X[i], X[i])
+    log_likelihood = log_noise_density(squares, len(X) * p, theta.var_x) + solve(S, E, p, theta)
+    return _read_table(S, E, 0, Z, gamma), log_likelihood
+
+
+@kernel
+def edit_table(
+    X: Floats, p: float, factors: Factors, theta: Parameters, old: Ints, n_removed: int, added: Bits
+) -> tuple[Floats, Floats, float]:
+    """Take out the first `n_removed` columns of `old`, and bring in `added`.
+
+    Returns the table of `old` and `added` alone, and the gain in log likelihood.
+    """
+    Z, _, M, W = factors
+    K, first, size = len(Z), len(old), len(old) + len(added)
+    S, E = np.empty((size, size)), np.zeros((size, X.shape[1]))
+    for a in range(first):
+        copy_into(E[a], W[old[a]])
+        for b in range(first):
+            S[a, b] = -M[old[a], old[b]]
+    shared, h = np.empty((len(added), K)), np.empty(K)
+    for a in range(len(added)):
+        u, row = added[a], first + a
+        for i in range(len(u)):
+            if u[i]:
+                add_scaled(E[row], 1.0, X[i])
+        for k in range(K):
+            shared[a, k] = overlap(u, Z[k])
+            add_scaled(E[row], -shared[a, k], W[k])
+        for k in range(K):
+            h[k] = dot(M[k], shared[a])
+        for b in range(first):
+            S[row, b] = S[b, row] = h[old[b]]
+        for b in range(a + 1):
+            S[row, first + b] = S[first + b, row] = overlap(u, added[b]) - dot(h, shared[b])
+    gain = 0.0
+    for j in range(n_removed):
+        gain += _pivot(S, E, j, p, theta)
+    for j in range(first, size):
+        S[j, j] = max(S[j, j], 0.0) + theta.var_x / theta.var_a
+        gain += _pivot(S, E, j, p, theta)
+    return S, E, gain
+
+
+@kernel
+def edited(
+    X: Floats, p: float, factors: Factors, theta: Parameters, removed: Ints, added: Bits, added_gamma: Floats
+) -> Factors:
+    """The factors without the columns `removed`, and with `added` at the end."""
+    K, n = factors.Z.shape
+    Z, gamma = np.empty((K - len(removed) + len(added), n), np.uint8), np.empty(K - len(removed) + len(added))
+    old, kept = np.empty(K, np.int64), 0
+    copy_into(old, removed)
+    for k in range(K):
+        stays = True
+        for gone in removed:
+            stays &= gone != k
+        if stays:
+            old[len(removed) + kept], gamma[kept] = k, factors.gamma[k]
+            copy_into(Z[kept], factors.Z[k])
+            kept += 1
+    for a in range(len(added)):
+        gamma[kept + a] = added_gamma[a]
+        copy_into(Z[kept + a], added[a])
+    S, E, _ = edit_table(X, p, factors, theta, old, len(removed), added)
+    return _read_table(S, E, len(removed), Z, gamma)

@@ -1,0 +1,131 @@
+"""The data that `fit` accepts, checked and matched to the tree."""
+
+import logging
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pibp.theory.errors import InputError
+from pibp.theory.scalars import whole
+from pibp.theory.tree import Tree
+from pibp.theory.tree_pass import Floats
+
+MAX_ROWS = 1_000_000
+MAX_CELLS = 200_000_000
+
+
+class Gram(NamedTuple):
+    """XXᵀ and the number of measurements p, which `fit` takes in place of X."""
+
+    matrix: ArrayLike
+    p: int
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Measurements whose rows follow the leaves of `tree`."""
+
+    values: Floats  # X with NaN in its missing cells or, for a Gram, any matrix with that XXᵀ
+    p: int
+    tree: Tree
+    columns: tuple[str, ...] | None  # None for a Gram
+    labelled: bool  # a DataFrame came in, so DataFrames go out
+
+    def spread(self) -> float:
+        """The root mean square of the data about the column means or, if that is nil, about zero."""
+        observed = ~np.isnan(self.values)
+        largest = np.abs(self.values, where=observed, out=np.zeros_like(self.values)).max()
+        if largest == 0:
+            raise InputError("Every observed value is 0, so there is nothing to fit.")
+        values = np.where(observed, self.values / largest, 0.0)
+        cells = observed.sum() * (self.p / values.shape[1])
+        squares = np.vdot(values, values)
+        values -= values.sum(axis=0) / np.maximum(observed.sum(axis=0), 1)
+        values *= observed
+        centred = np.vdot(values, values)
+        return largest * math.sqrt((centred if centred > 1e-24 * squares else squares) / cells)
+
+
+def _square_root(gram: Floats, rank: int) -> Floats:
+    """A matrix Y of at most `rank` columns with YYᵀ = `gram`."""
+    eigenvalues, vectors = np.linalg.eigh(gram)
+    slack = 1e-9 * max(eigenvalues[-1], 0.0)
+    if eigenvalues[0] < -slack:
+        raise InputError("The Gram matrix has a negative eigenvalue, so it is not XXᵀ for any X.")
+    if (eigenvalues > slack).sum() > rank:
+        raise InputError(f"The Gram matrix has rank above p = {rank}, so it is not XXᵀ for such an X.")
+    return np.ascontiguousarray((vectors * np.sqrt(np.maximum(eigenvalues, 0)))[:, -rank:])
+
+
+def _as_matrix(X: Any) -> Floats:
+    shape = np.shape(X) if hasattr(X, "shape") else (len(X),) if hasattr(X, "__len__") else ()
+    if math.prod(shape) > MAX_CELLS or (shape and shape[0] > MAX_ROWS):
+        raise InputError(f"X has shape {shape}; the limits are {MAX_ROWS:,} rows and {MAX_CELLS:,} cells.")
+    if isinstance(X, pd.DataFrame):
+        for name, dtype in X.dtypes.items():
+            if dtype.kind not in "biufO":
+                raise InputError(f"Column {name!r} of X holds {dtype}, not real numbers; drop it.")
+    elif getattr(getattr(X, "dtype", None), "kind", "f") in "cmM":
+        raise InputError(f"X holds {X.dtype}, not real numbers.")
+    try:
+        if isinstance(X, pd.DataFrame):
+            values = X.to_numpy(dtype=float, na_value=np.nan)
+        else:
+            values = np.ma.filled(np.ma.asarray(X, dtype=float), np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must be a dense matrix of numbers, with NaN where missing: {error}.") from error
+    if values.ndim != 2 or values.size == 0:
+        raise InputError(
+            f"X must have samples in rows and measurements in columns, not shape {values.shape}."
+        )
+    return np.array(values, order="C")
+
+
+def _tree_for(X: Any, n: int, tree: Tree | None) -> Tree:
+    if tree is not None and not isinstance(tree, Tree):
+        raise InputError("tree must be a pibp.Tree; build one with Tree.read or Tree.from_newick.")
+    if not isinstance(X, pd.DataFrame):
+        if tree is not None and tree.n_leaves != n:
+            raise InputError(
+                f"X has {n} rows and the tree {tree.n_leaves} leaves. Put samples in rows, "
+                "or pass a DataFrame to match them by label."
+            )
+        return Tree.star(n) if tree is None else tree
+    labels = pd.Index([str(label) for label in X.index])
+    if labels.has_duplicates:
+        raise InputError(
+            f"The row label {labels[labels.duplicated()][0]!r} occurs more than once; rename one."
+        )
+    if tree is None:
+        return Tree.star(labels)
+    if not labels.isin(tree.labels).any() and X.columns.astype(str).isin(tree.labels).any():
+        raise InputError("The tree's leaves match the columns of X and not its rows; transpose X.")
+    matched = tree.matched_to(list(labels))
+    for note in matched.notes[len(tree.notes) :]:
+        logging.getLogger("pibp").warning(note)
+    return matched
+
+
+def check_data(X: Any, tree: Tree | None) -> Data:
+    """Check an array, a DataFrame or a `Gram`, and match its rows to the tree's leaves."""
+    table = X.matrix if isinstance(X, Gram) else X
+    values = _as_matrix(table)
+    n, p = values.shape
+    tree, labelled = _tree_for(table, n, tree), isinstance(table, pd.DataFrame)
+    columns = tuple(map(str, table.columns if isinstance(table, pd.DataFrame) else range(p)))
+    if np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
+        place = f"row {tree.labels[row]!r}, column {columns[column]!r}"
+        raise InputError(f"X is infinite at {place}; use NaN for a missing cell.")
+    if not isinstance(X, Gram):
+        if np.isnan(values).all():
+            raise InputError("Every cell of X is missing.")
+        return Data(values, p, tree, columns, labelled)
+    if n != p or not np.allclose(values, values.T, rtol=0, atol=1e-9 * np.abs(values).max()):
+        raise InputError("A Gram matrix must be square and symmetric, with no missing cells.")
+    p = whole(X.p, "p", 1, 10**12)
+    return Data(_square_root(values, p), p, tree, None, labelled)

@@ -1,0 +1,120 @@
+"""Fit the binary factor model, and load a saved fit."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count
+from numpy.typing import ArrayLike
+
+from pibp.sampler.data import check_data
+from pibp.sampler.parallel import run_chains
+from pibp.sampler.posterior import Posterior, factor_rows
+from pibp.sampler.record import Record
+from pibp.sampler.settings import Settings
+from pibp.theory.errors import InputError
+from pibp.theory.scalars import whole
+from pibp.theory.tree import Tree
+
+MAX_KEPT_DRAWS = 10_000_000
+
+
+def fit(
+    X: Any,
+    tree: Tree | None = None,
+    chains: int = 4,
+    draws: int = 1000,
+    seed: int = 0,
+    alpha: float | None = None,
+    sigma_a: float | None = None,
+    sigma_x: float | None = None,
+    init: ArrayLike | None = None,
+    warmup: int | None = None,
+    jobs: int | None = None,
+    method: str = "auto",
+    *,
+    scale: float | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    progress: bool = False,
+) -> Posterior:
+    """Sample the posterior of Z in X = ZA + E under the IBP or the phylogenetic IBP.
+
+    Parameters
+    ----------
+    X
+        Samples in rows, with NaN in missing cells; or `Gram(XXᵀ, p)`. It is neither centred nor scaled.
+        A DataFrame's rows are matched to the leaves by label, and an array's follow `tree.labels`.
+    tree
+        None is the IBP.
+    chains, draws
+        Each chain keeps `draws` sweeps.
+    seed
+        Gives the same draws for any `jobs`.
+    alpha, sigma_a, sigma_x
+        A number fixes the parameter, and None samples it. The sigmas are standard deviations.
+    init
+        An n × K matrix at which every chain starts, in place of the search or the draw from the prior.
+    warmup
+        Sweeps to discard. None goes on until the chain stops drifting, up to a limit.
+    jobs
+        Threads; None uses every core.
+    method
+        "auto", or "miller" for the algorithm that the paper used.
+    scale
+        The s in σ_A² ~ InvGamma(1, s²) and σ_X² ~ InvGamma(1, s²/100). None takes the data's root mean square
+        about the column means, so that the factors do not depend on the units.
+    checkpoint
+        A file that is kept up to date. Calling again resumes it, and a larger `draws` extends it, to the same
+        draws as one unbroken run.
+    progress
+        Show a bar for each chain.
+    """
+    data = check_data(X, tree)
+    settings = Settings(
+        chains, seed, alpha, sigma_a, sigma_x, data.spread() if scale is None else scale, warmup, method
+    )
+    draws = whole(draws, "draws", 1, MAX_KEPT_DRAWS // settings.chains)
+    jobs = min(
+        settings.chains, whole(jobs, "jobs", 1) if jobs is not None else cpu_count() if chains > 1 else 1
+    )
+    record = Record(data, settings, None if init is None else factor_rows(init, data.tree.labels, "init"), {})
+    if checkpoint is None:
+        run_chains(record, draws, jobs, None, progress)
+        return Posterior(record)
+
+    from pibp.sampler.record_file import write_record
+
+    path = Path(checkpoint)
+    if path.exists():
+        record.chains.update(_resumable(path, record, draws).chains)
+    elif not path.parent.is_dir():
+        raise InputError(f"The checkpoint's folder {path.parent} does not exist.")
+    run_chains(record, draws, jobs, lambda: write_record(path, record, None, overwrite=True), progress)
+    posterior = Posterior(record)
+    posterior.save(path, overwrite=True)
+    return posterior
+
+
+def _resumable(path: Path, wanted: Record, draws: int) -> Record:
+    from pibp.sampler.record_file import read_record
+
+    stored = read_record(path)
+    if difference := stored.difference_from(wanted):
+        raise InputError(
+            f"{path} holds a fit with {difference}. Repeat its settings, or write somewhere else."
+        )
+    if (kept := max((chain.log.count for chain in stored.chains.values()), default=0)) > draws:
+        raise InputError(
+            f"{path} already holds {kept} draws a chain. Ask for at least that many, or load it."
+        )
+    return stored
+
+
+def load(path: str | os.PathLike[str]) -> Posterior:
+    """Open a saved fit. An unfinished checkpoint gives the draws that all of its chains have reached."""
+    from pibp.sampler.record_file import read_record
+
+    record = read_record(Path(path))
+    if sum(chain.log.count > 0 for chain in record.chains.values()) < record.settings.chains:
+        raise InputError(f"{path} is a checkpoint from the warm-up. Repeat the fit that wrote it to go on.")
+    return Posterior(record)

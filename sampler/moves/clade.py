@@ -1,0 +1,25 @@
+"""Birth or death of a column that fills one clade. The root's clade is the column of ones."""
+
+import numpy as np
+from numpy.random import Generator
+
+from pibp.sampler.loops import pick
+from pibp.sampler.moves.edit import Edit, birth_or_death
+from pibp.theory.jit import kernel
+from pibp.theory.tree_pass import Bits, Ints
+
+
+@kernel
+def leaves_below(parent: Ints, top: int, n: int) -> Bits:
+    inside = np.zeros(len(parent), np.uint8)
+    inside[top] = 1
+    for node in range(top - 1, -1, -1):
+        inside[node] = inside[parent[node]]
+    return inside[:n]
+
+
+@kernel
+def propose(Z: Bits, parent: Ints, rng: Generator) -> Edit:
+    n = Z.shape[1]
+    z = leaves_below(parent, n + pick(len(parent) - n, rng), n)
+    return birth_or_death(Z, z, -1, 0, rng)

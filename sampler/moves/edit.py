@@ -1,0 +1,77 @@
+"""What a move proposes, and the pieces that moves share."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from pibp.sampler.loops import copy_into, pick
+from pibp.theory.jit import kernel
+from pibp.theory.tree_pass import Bits, Ints
+
+
+class Edit(NamedTuple):
+    removed: Ints
+    added: Bits
+    log_hastings: float  # log q(reverse) − log q(forward), apart from the new columns' γ
+
+
+@kernel
+def blank_edit(n_removed: int, n_added: int, n: int, log_hastings: float) -> Edit:
+    return Edit(np.empty(n_removed, np.int64), np.zeros((n_added, n), np.uint8), log_hastings)
+
+
+@kernel
+def no_edit() -> Edit:
+    """The answer of a move that has nothing to propose."""
+    return blank_edit(0, 0, 0, 0.0)
+
+
+@kernel
+def replacement(k: int, z: Bits) -> Edit:
+    edit = blank_edit(1, 1, len(z), 0.0)
+    edit.removed[0] = k
+    copy_into(edit.added[0], z)
+    return edit
+
+
+@kernel
+def xor(u: Bits, v: Bits) -> Bits:
+    z = np.empty(len(u), np.uint8)
+    for i in range(len(u)):
+        z[i] = u[i] ^ v[i]
+    return z
+
+
+@kernel
+def _equal(u: Bits, v: Bits) -> bool:
+    i = 0
+    while i < len(u) and u[i] == v[i]:
+        i += 1
+    return i == len(u)
+
+
+@kernel
+def birth_or_death(Z: Bits, z: Bits, anchor: int, n_anchors: int, rng: Generator) -> Edit:
+    """Add a copy of the pattern z or remove one, with equal chance.
+
+    The pattern was made from `n_anchors` distinct columns picked uniformly, which must survive. `anchor` is
+    the one among them that may equal z, or −1.
+    """
+    K, copies, victim = len(Z), 0, -1
+    for k in range(K):
+        if k != anchor and _equal(Z[k], z):
+            copies += 1
+            if pick(copies, rng) == 0:
+                victim = k
+    # One more column makes any given choice of anchors less likely by (K + 1 − n_anchors) / (K + 1).
+    if rng.random() < 0.5:
+        edit = blank_edit(0, 1, len(z), math.log((1 - n_anchors / (K + 1)) / (copies + 1)))
+        copy_into(edit.added[0], z)
+        return edit
+    if copies == 0:
+        return no_edit()
+    edit = blank_edit(1, 0, len(z), math.log(copies / (1 - n_anchors / K)))
+    edit.removed[0] = victim
+    return edit

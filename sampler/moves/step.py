@@ -1,0 +1,57 @@
+"""The list of moves, and the Metropolis–Hastings step that they share."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from pibp.sampler.collapsed import edit_table, edited
+from pibp.sampler.loops import overlap
+from pibp.sampler.moves import clade, complement, duplicate, split_merge, xor, xor_birth
+from pibp.sampler.moves.edit import Edit
+from pibp.sampler.state import Factors, Parameters, Target
+from pibp.sampler.sticks import weigh_column
+from pibp.theory.jit import kernel
+
+MOVES = ("duplicate", "clade", "xor_birth", "xor", "complement", "split_merge")
+# A sweep deals its moves from this deck, so a move's share is the number of times that it stands here.
+DECK = (0, 0, 0, 1, 1, 2, 2, 3, 3, 3, 4, 5)
+
+
+@kernel
+def propose(move: int, target: Target, factors: Factors, theta: Parameters, rng: Generator) -> Edit:
+    """A proposal of `MOVES[move]`."""
+    Z = factors.Z
+    if move == 0:
+        return duplicate.propose(Z, rng)
+    if move == 1:
+        return clade.propose(Z, target.tree.parent, rng)
+    if move == 2:
+        return xor_birth.propose(Z, rng)
+    if move == 3:
+        return xor.propose(Z, rng)
+    if move == 4:
+        return complement.propose(Z, rng)
+    return split_merge.propose(target.X, target.p, factors, theta, rng)
+
+
+@kernel
+def judge(
+    target: Target, factors: Factors, theta: Parameters, edit: Edit, rng: Generator
+) -> tuple[Factors, bool]:
+    """Accept or reject an edit. Returns the factors that follow, and whether it was accepted."""
+    removed, added, log_ratio = edit
+    for a in range(len(added)):
+        if overlap(added[a], added[a]) == 0:
+            return factors, False
+    log_ratio += edit_table(target.X, target.p, factors, theta, removed, len(removed), added)[2]
+    log_ratio += (len(added) - len(removed)) * math.log(theta.alpha)
+    gamma = np.empty(len(added))
+    for k in removed:
+        log_ratio -= weigh_column(target.tree, factors.Z[k], factors.gamma[k], rng)[1]
+    for a in range(len(added)):
+        gamma[a], log_weight = weigh_column(target.tree, added[a], 0.0, rng)
+        log_ratio += log_weight
+    if math.log(rng.random()) < log_ratio:
+        return edited(target.X, target.p, factors, theta, removed, added, gamma), True
+    return factors, False

@@ -1,0 +1,16 @@
+"""XOR one column into another. For nested or disjoint columns this changes the basis and keeps the span."""
+
+from numpy.random import Generator
+
+from pibp.sampler.loops import pick, pick_other
+from pibp.sampler.moves.edit import Edit, no_edit, replacement, xor
+from pibp.theory.jit import kernel
+from pibp.theory.tree_pass import Bits
+
+
+@kernel
+def propose(Z: Bits, rng: Generator) -> Edit:
+    if len(Z) < 2:
+        return no_edit()
+    k = pick(len(Z), rng)
+    return replacement(k, xor(Z[k], Z[pick_other(len(Z), k, rng)]))

@@ -1,0 +1,63 @@
+"""Run a record's chains side by side on threads, with progress bars and checkpoints."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import scipy.linalg  # noqa: F401  # numba calls SciPy's BLAS, which must be loaded before it can be limited
+from threadpoolctl import ThreadpoolController
+
+from pibp.sampler.chain import Chain
+from pibp.sampler.record import Record
+from pibp.sampler.target import build_target
+from pibp.theory.progress import progress_bars
+
+TURN_SECONDS = 0.5
+CHECKPOINT_SECONDS = 10.0
+
+_blas = cache(ThreadpoolController)
+
+
+def run_chains(
+    record: Record, draws: int, jobs: int, save: Callable[[], None] | None, progress: bool
+) -> None:
+    """Bring every chain to `draws` kept draws. `save` is called only while no chain is moving."""
+    settings, chains = record.settings, record.chains
+    target = build_target(record.data, settings)
+
+    def unfinished(index: int) -> bool:
+        return index not in chains or chains[index].log.count < draws
+
+    def take_turn(index: int) -> None:
+        end = time.monotonic() + TURN_SECONDS
+        if index not in chains:
+            chains[index] = Chain.start(target, record.data.tree, settings, record.init, index)
+        chain = chains[index]
+        while unfinished(index) and time.monotonic() < end:
+            chain.advance(target, settings, draws)
+            stage = "warming up" if chain.warming_up else "sampling"
+            bars.update(
+                tasks[index],
+                description=f"chain {index + 1}: {stage}, K = {len(chain.Z)}",
+                completed=len(chain.warmup_trace) if chain.warming_up else chain.log.count,
+                total=chain.warmup_stop if chain.warming_up else draws,
+            )
+
+    # One BLAS thread also keeps the sums, and so the draws, the same for any number of jobs.
+    with _blas().limit(limits=1), progress_bars(progress) as bars, ThreadPoolExecutor(jobs) as pool:
+        tasks = [
+            bars.add_task(f"chain {index + 1}: starting", total=draws) for index in range(settings.chains)
+        ]
+        due = time.monotonic() + CHECKPOINT_SECONDS
+        try:
+            while pending := list(filter(unfinished, range(settings.chains))):
+                list(pool.map(take_turn, pending))
+                if save and (began := time.monotonic()) > due:
+                    save()
+                    due = time.monotonic() + max(CHECKPOINT_SECONDS, 20 * (time.monotonic() - began))
+        except KeyboardInterrupt:
+            pool.shutdown(cancel_futures=True)
+            if save:
+                save()
+            raise

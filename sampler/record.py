@@ -1,0 +1,40 @@
+"""Everything that a fit is made of. This is what a file stores."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pibp.sampler.chain import Chain
+from pibp.sampler.data import Data
+from pibp.sampler.settings import Settings
+from pibp.theory.tree_pass import Bits
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    data: Data
+    settings: Settings
+    init: Bits | None  # K × n
+    chains: dict[int, Chain]  # those that have started
+
+    def difference_from(self, other: "Record") -> str | None:
+        """What, apart from their progress, makes two records different fits."""
+        mine, theirs = self.data, other.data
+        if (mine.p, mine.columns) != (theirs.p, theirs.columns) or not np.array_equal(
+            mine.values, theirs.values, equal_nan=True
+        ):
+            return "other data"
+        if mine.tree.labels != theirs.tree.labels:
+            return "other row labels"
+        if not all(
+            np.array_equal(getattr(mine.tree, a), getattr(theirs.tree, a)) for a in ("parent", "length")
+        ):
+            return "another tree"
+        if not np.array_equal(np.asarray(self.init), np.asarray(other.init)):
+            return "another init"
+        changed = (
+            f"{name} = {value}"
+            for name, value in vars(self.settings).items()
+            if value != vars(other.settings)[name]
+        )
+        return next(changed, None)

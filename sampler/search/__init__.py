@@ -1,0 +1,1 @@
+"""The warm-up search for a good start. It is free to break detailed balance."""

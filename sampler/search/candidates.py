@@ -1,0 +1,71 @@
+"""Columns worth trying. Each function returns them as rows of zeros and ones."""
+
+import numpy as np
+from numpy.random import Generator
+
+from pibp.sampler.moves.clade import leaves_below
+from pibp.sampler.state import Factors, Target
+from pibp.theory.tree_pass import Bits, Floats
+
+
+def distinct(columns: Bits) -> tuple[Bits, np.ndarray]:
+    """The distinct non-zero columns in order of appearance, and each non-zero column's place among them."""
+    columns = columns[columns.any(axis=1)]
+    seen: dict[bytes, int] = {}
+    places = np.array(
+        [seen.setdefault(z.tobytes(), len(seen)) for z in np.packbits(columns, axis=1)], np.int64
+    )
+    return columns[np.unique(places, return_index=True)[1]], places
+
+
+def polished(columns: Bits, basis: Floats, steps: int) -> Bits:
+    """Pull columns toward the signal's subspace: each entry becomes its prediction from the others."""
+    U = basis.astype(np.float32)
+    leverage = 0.9 * (U * U).sum(axis=0)
+    z = columns.astype(np.float32)
+    for _ in range(steps):
+        np.greater((z @ U.T) @ U - leverage * z, 0.5 * (1 - leverage), out=z, casting="unsafe")
+    return z.astype(np.uint8)
+
+
+def in_subspace(basis: Floats, count: int, keep: int, rng: Generator) -> Bits:
+    """Binary vectors that lie close to the signal's subspace, as Z's columns do; the closest come first."""
+    rank, n = basis.shape
+    directions = rng.standard_normal((count, rank))
+    directions[::2] = basis[:, rng.integers(n, size=len(directions[::2]))].T
+    y = directions.astype(np.float32) @ basis.astype(np.float32)
+    cut = y.mean(axis=1) + y.std(axis=1) * rng.uniform(0, 1.2, count)
+    found = distinct(polished((y > cut[:, None]).view(np.uint8), basis, 12))[0]
+    size = found.sum(axis=1)
+    misfit = (size - np.square(found @ basis.T).sum(axis=1)) / (size * (1 - size / (n + 1)))
+    return found[np.argsort(misfit, kind="stable")[:keep]]
+
+
+def combinations(Z: Bits, count: int, rng: Generator) -> Bits:
+    """Complements, and the unions, intersections, differences and XORs of up to `count` pairs."""
+    first, second = np.triu_indices(len(Z), 1)
+    chosen = rng.permutation(len(first))[:count]
+    a, b = Z[first[chosen]], Z[second[chosen]]
+    return np.vstack([1 - Z, a | b, a & b, a > b, b > a, a ^ b])
+
+
+def from_residual(target: Target, factors: Factors, ridge: float, count: int, rng: Generator) -> Bits:
+    """Columns that explain what is left, each grown from one row by alternating loadings and members."""
+    Z = factors.Z.astype(float)
+    R = target.X - Z.T @ factors.W
+    badness = np.square(R).sum(axis=1)
+    seeds = np.argsort(-badness * rng.random(len(R)))[:count]
+    loadings, explained = R[seeds] * rng.uniform(0.3, 1, (len(seeds), 1)), np.zeros((len(seeds), len(R)))
+    for _ in range(5):
+        norms = np.square(loadings).sum(axis=1, keepdims=True) + 1e-300
+        z = (loadings @ R.T / norms + explained > 0.5).astype(float)
+        explained = z @ Z.T @ factors.M @ Z
+        loadings = z @ R / (np.abs((z * (1 - explained)).sum(axis=1, keepdims=True)) + ridge)
+    return z.astype(np.uint8)
+
+
+def clades(target: Target, count: int, rng: Generator) -> Bits:
+    """The column of ones, and up to `count` other clades."""
+    parent, n = target.tree.parent, len(target.X)
+    nodes = [len(parent) - 1, *(n + rng.permutation(len(parent) - 1 - n)[:count]).tolist()]
+    return np.array([leaves_below(parent, node, n) for node in nodes])

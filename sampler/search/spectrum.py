@@ -1,0 +1,42 @@
+"""What the singular values say before any Z is known."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pibp.sampler.state import Parameters, Target
+from pibp.theory.tree_pass import Floats
+
+
+class Spectrum(NamedTuple):
+    basis: Floats  # rank × n: the left singular vectors that stand out from the noise
+    theta: Parameters  # the fixed parameters, and a guess of the sampled variances
+
+
+def spectrum(target: Target, theta: Parameters) -> Spectrum:
+    X, p, n = target.X, target.p, len(target.X)
+    squares, right = np.linalg.eigh(X.T @ X)
+    limit = int(min(n, p, len(squares)))
+    squares, right = np.maximum(squares[::-1][:limit], 0), right[:, ::-1]
+    # Were the rank r, the rest would be an (n − r) × (p − r) noise matrix, whose spectrum has a known edge.
+    r = np.arange(1, limit + 1)
+    tail = np.append(np.cumsum(squares[::-1])[::-1], 0.0)
+    noise = np.maximum(tail[1:] / np.maximum((n - r) * (p - r), 1), 1e-8 * tail[0] / (n * p))
+    if not target.samples_var_x:
+        noise[:] = theta.var_x
+    edge = noise * (np.sqrt(n - r + 1) + np.sqrt(p - r + 1)) ** 2
+    stands_out = (squares > 1.05 * edge) & ((r <= 0.8 * limit) | (not target.samples_var_x))
+    rank = int(r[stands_out].max(initial=0))
+    mean_square = max(tail[0] / (n * p), 1e-8)
+    var_x = noise[rank - 1] if rank else mean_square
+    # Too small a σ_A would be made up for by duplicates, so the guess errs high.
+    var_a = max(mean_square - var_x, 0.1 * mean_square) / math.sqrt(max(0.3 * rank, 1))
+    return Spectrum(
+        (X @ (right[:, :rank] / np.sqrt(squares[:rank]))).T,
+        Parameters(
+            theta.alpha,
+            float(var_a) if target.samples_var_a else theta.var_a,
+            float(var_x) if target.samples_var_x else theta.var_x,
+        ),
+    )

@@ -1,0 +1,50 @@
+"""netCDF files with a format version, written atomically and read whole."""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from pibp.theory.atomic import replacing
+from pibp.theory.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+def write_groups(
+    path: Path, kind: str, groups: dict[str, xr.Dataset], settings: dict[str, Any], overwrite: bool = False
+) -> None:
+    """Write the groups. `kind` names the model, and `settings` is kept as JSON text."""
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists. Choose another name, or ask to overwrite it.")
+    if not path.parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist.")
+    header = {
+        "format_version": FORMAT_VERSION,
+        "model": kind,
+        "pibp_version": version("pibp"),
+        "settings": json.dumps(settings),
+    }
+    with replacing(path) as scratch:
+        xr.DataTree.from_dict({"/": xr.Dataset(attrs=header), **groups}).to_netcdf(scratch, engine="h5netcdf")
+
+
+def read_groups(path: Path, kind: str) -> tuple[dict[str, xr.Dataset], dict[str, Any]]:
+    """The groups and settings of a file that `write_groups` wrote for the model `kind`."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    try:
+        tree = xr.load_datatree(path, engine="h5netcdf")
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(f"{path} is damaged, or is not a result that pibp saved.") from error
+    if tree.attrs.get("format_version", 0) > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {tree.attrs['format_version']}; upgrade pibp to read it."
+        )
+    if tree.attrs.get("model") != kind:
+        raise InputError(f"{path} is not a saved fit of the {kind} model.")
+    return {name: node.to_dataset() for name, node in tree.children.items()}, json.loads(
+        tree.attrs["settings"]
+    )

@@ -1,0 +1,92 @@
+"""The compiled loop over sweeps, for both methods."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from pibp.sampler import miller
+from pibp.sampler.collapsed import collapse
+from pibp.sampler.columns import draw_columns
+from pibp.sampler.loadings import draw_loadings, draw_variances, redraw_private_parts
+from pibp.sampler.loops import pick, shuffled
+from pibp.sampler.moves.step import DECK, MOVES, judge, propose
+from pibp.sampler.rows import update_rows
+from pibp.sampler.state import Parameters, Schedule, Target
+from pibp.sampler.sticks import draw_alpha, update_sticks
+from pibp.theory.jit import kernel
+from pibp.theory.tree_pass import Bits, Floats, Ints
+
+TRACED = ("n_factors", "alpha", "var_a", "var_x", "log_likelihood")
+
+
+class Run(NamedTuple):
+    Z: Bits
+    gamma: Floats
+    theta: Parameters
+    trace: Floats  # sweeps × TRACED; the likelihood counts the missing cells at their drawn values
+    columns: Bits  # every sweep's columns in turn, a row each, packed eight to a byte
+    moves: Ints  # by move: proposed, accepted
+
+
+@kernel
+def _append_packed(columns: Bits, used: int, Z: Bits) -> Bits:
+    if used + len(Z) > len(columns):
+        old, columns = columns, np.zeros((2 * (used + len(Z)), columns.shape[1]), np.uint8)
+        for row in range(used):
+            for byte in range(old.shape[1]):
+                columns[row, byte] = old[row, byte]
+    for k in range(len(Z)):
+        byte = 0
+        for i in range(Z.shape[1]):
+            byte = ((byte << 1) | Z[k, i]) & 255
+            columns[used + k, i >> 3] = byte << (7 - (i & 7))
+    return columns
+
+
+@kernel
+def run(
+    target: Target,
+    Z: Bits,
+    gamma: Floats,
+    theta: Parameters,
+    schedule: Schedule,
+    is_miller: bool,
+    sweeps: int,
+    imputed_sum: Floats,
+    rng: Generator,
+) -> Run:
+    """Run sweeps, using up Z and `gamma`, and add each sweep's missing cells to `imputed_sum`.
+
+    Each sweep starts from a fresh factorisation, so the draws do not depend on how a chain is cut into calls.
+    """
+    X, p, n = target.X, target.p, len(target.X)
+    trace, moves = np.empty((sweeps, len(TRACED))), np.zeros((len(MOVES), 2), np.int64)
+    columns, used = np.zeros((0, (n + 7) // 8), np.uint8), 0
+    factors = collapse(X, p, Z, gamma, theta)[0]
+    for sweep in range(sweeps):
+        for _ in range(schedule.column_moves):
+            move = DECK[pick(len(DECK), rng)]
+            edit = propose(move, target, factors, theta, rng)
+            if len(edit.removed) + len(edit.added):
+                factors, accepted = judge(target, factors, theta, edit, rng)
+                moves[move, 0] += 1
+                moves[move, 1] += accepted
+        factors = update_rows(target, factors, theta, shuffled(n, rng)[: schedule.rows], rng)
+        Z, gamma = factors.Z, factors.gamma
+        if not is_miller or len(imputed_sum):
+            A, R = draw_loadings(target, factors, theta, rng)
+            if not is_miller:
+                theta = draw_variances(target, A, R, theta, rng)
+                draw_columns(target, Z, gamma, A, R, theta, rng)
+            Z, gamma = redraw_private_parts(target, Z, gamma, A, R, theta, imputed_sum, rng)
+        if is_miller:
+            theta = miller.update_variances(target, Z, gamma, theta, rng)
+        update_sticks(target.tree, Z, gamma, rng)
+        theta = draw_alpha(target, len(Z), theta, rng)
+        factors, log_likelihood = collapse(X, p, Z, gamma, theta)
+        for place, value in enumerate((float(len(Z)), theta.alpha, theta.var_a, theta.var_x, log_likelihood)):
+            trace[sweep, place] = value
+        columns = _append_packed(columns, used, Z)
+        used += len(Z)
+    return Run(Z, gamma, theta, trace, columns[:used], moves)

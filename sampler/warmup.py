@@ -1,0 +1,25 @@
+"""How long to warm up."""
+
+import numpy as np
+
+from pibp.theory.tree_pass import Floats
+
+FIRST_LOOK = 200
+LONGEST = 6400
+
+
+def drift(trace: Floats) -> Floats:
+    """Each column's change in mean from the first half to the second, in units of the halves' spread."""
+    first, second = np.array_split(trace, 2)
+    spread = np.sqrt(0.5 * (first.var(axis=0) + second.var(axis=0)))
+    return (second.mean(axis=0) - first.mean(axis=0)) / np.maximum(spread, 0.5)
+
+
+def next_stop(trace: Floats, warmup: int | None) -> int:
+    """The warm-up's length as far as it is known. By default it doubles while K or the fit still drifts."""
+    if warmup is not None:
+        return warmup
+    if len(trace) < FIRST_LOOK:
+        return FIRST_LOOK
+    drifting = np.abs(drift(trace[len(trace) // 4 :])).max() > 0.75
+    return min(2 * len(trace), LONGEST) if drifting else len(trace)
