@@ -4,6 +4,7 @@ Every result is a python-flint ball that contains the true value. docs/model.md 
 """
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -38,11 +39,16 @@ def log_mass_from_rates(rates: Iterable[tuple[arb, int, int]], T: arb, alpha: Re
     for log_rate, copies, patterns in rates:
         K += copies * patterns
         total += patterns * (copies * log_rate - arb(copies + 1).lgamma())
+    return total + log_mass_of_count(K, T, alpha)
+
+
+def log_mass_of_count(K: int, T: arb, alpha: Real | None) -> arb:
+    """log E[α^K e^(−αH(T))], the factor of a class's mass that depends only on its number of columns."""
     H = certified_harmonic(T)
     if alpha is None:
-        return total + arb(K + 1).lgamma() - (K + 1) * H.log1p()
+        return arb(K + 1).lgamma() - (K + 1) * H.log1p()
     intensity = ball(positive(alpha, "alpha"))
-    return total + K * intensity.log() - intensity * H
+    return K * intensity.log() - intensity * H
 
 
 def certified_log_mass(
@@ -60,6 +66,26 @@ def certified_log_mass(
     ]
     with working_digits(digits, int(n)):
         return log_mass_from_rates(rates, ball(len(sizes) * strength + int(n) * (1 - strength)), alpha)
+
+
+def certified_least_log_mass(n: int, specific: int, shared: int, eta: Real, alpha: Real | None) -> arb:
+    """A lower bound on log Π([Z]) for every Z with `specific` whole-group columns and `shared` others.
+
+    The tree has two groups, of ⌊n/2⌋ and ⌈n/2⌉ leaves.
+    """
+    strength, (a, b), digits = group_strength(eta), (n // 2, n - n // 2), 30
+    with working_digits(digits, n):
+
+        def leaf_by_leaf(m: int) -> arb:
+            return _integral(2 * strength + (n - m) * (1 - strength), [(1 - strength, m)], digits).log()
+
+        # This part of a column's rate is log-convex in its number of ones, so a local minimum is the least.
+        m = 1 + bisect_left(range(1, n), True, key=lambda m: not leaf_by_leaf(m + 1) < leaf_by_leaf(m))
+        rarest = leaf_by_leaf(m)
+        rarest += n * (leaf_by_leaf(min(m + 1, n)) - rarest).min(arb(0))
+        group = certified_log_rate((a, 0), (a, b), eta).min(certified_log_rate((0, b), (a, b), eta))
+        T = ball(2 * strength + n * (1 - strength))
+        return log_mass_from_rates([(group, specific, 1), (rarest, shared, 1)], T, alpha)
 
 
 def certified_log_rate(ones: Sequence[int], sizes: Sequence[int], eta: Real = 0, digits: int = 20) -> arb:

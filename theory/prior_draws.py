@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pibp.theory.errors import InputError
 from pibp.theory.factor_model import Seed
-from pibp.theory.scalars import positive
+from pibp.theory.scalars import Real, positive
 from pibp.theory.tree import Tree
 
 MAX_CELLS = 10**8
@@ -19,7 +19,7 @@ MAX_CELLS = 10**8
 TRUNCATION = 1e-16
 
 
-def draw_poisson(tree: Tree | int, alpha: float | None = None, rng: Seed = None) -> NDArray[np.int64]:
+def draw_poisson(tree: Tree | int, alpha: Real | None = None, rng: Seed = None) -> NDArray[np.int64]:
     """An exact draw, with no truncation: only the columns that are non-zero are generated.
 
     Lay the edges end to end, parents first. The first switch of a non-zero column falls at s ∈ (0, T), and
@@ -42,7 +42,7 @@ def draw_poisson(tree: Tree | int, alpha: float | None = None, rng: Seed = None)
     return _leaves_below(tree, switched)
 
 
-def draw_stick_breaking(tree: Tree | int, alpha: float | None = None, rng: Seed = None) -> NDArray[np.int64]:
+def draw_stick_breaking(tree: Tree | int, alpha: Real | None = None, rng: Seed = None) -> NDArray[np.int64]:
     """The paper's definition: p_k = v_1 ⋯ v_k with v ~ Beta(α, 1), and switches along the edges."""
     tree, intensity, rng = _arguments(tree, alpha, rng)
     T, stick = tree.total_length, 1.0
@@ -57,7 +57,7 @@ def draw_stick_breaking(tree: Tree | int, alpha: float | None = None, rng: Seed 
     return _leaves_below(tree, np.hstack(blocks))
 
 
-def draw_buffet(tree: Tree | int, alpha: float | None = None, rng: Seed = None) -> NDArray[np.int64]:
+def draw_buffet(tree: Tree | int, alpha: Real | None = None, rng: Seed = None) -> NDArray[np.int64]:
     """The IBP only: customer i takes each dish that m others took with chance m/i, and Poisson(α/i) more."""
     tree, intensity, rng = _arguments(tree, alpha, rng)
     n = tree.n_leaves
@@ -73,7 +73,7 @@ def draw_buffet(tree: Tree | int, alpha: float | None = None, rng: Seed = None) 
     return Z
 
 
-def _arguments(tree: Tree | int, alpha: float | None, rng: Seed) -> tuple[Tree, float, np.random.Generator]:
+def _arguments(tree: Tree | int, alpha: Real | None, rng: Seed) -> tuple[Tree, float, np.random.Generator]:
     tree, rng = tree if isinstance(tree, Tree) else Tree.star(tree), np.random.default_rng(rng)
     intensity = rng.exponential() if alpha is None else float(positive(alpha, "alpha"))
     if intensity * (1 + math.log(tree.total_length)) * max(len(tree.parent), 100) > MAX_CELLS:

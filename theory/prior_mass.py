@@ -5,6 +5,7 @@ The number of columns equal to a non-zero pattern z is Poisson(α λ(z)), indepe
 
 import logging
 from collections import Counter
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -22,6 +23,9 @@ from pibp.theory.scalars import Real, positive, whole
 from pibp.theory.tree import Tree
 
 MAX_DIGITS = 1000
+# Past these counts the certified rule is slower than the general one.
+CERTIFIED_GROUPS = 100
+CERTIFIED_FULL_GROUPS = 4
 
 
 def log_prior_mass(
@@ -80,29 +84,53 @@ def log_mass_ball(factors: NDArray[np.bool_], tree: Tree, alpha: Real | None, di
     # With a column the mass is at most 1/e, so an absolute error in its logarithm bounds the relative one.
     columns = [np.frombuffer(column, bool) for column in copies]
     rates = log_rate_balls(columns, tree, digits, spare_digits=len(str(K)))
-    values, index = tree.exact_lengths
-    with working_digits(digits, len(index) + K):
-        T = sum(
-            (ball(t) * count for t, count in zip(values, np.bincount(index).tolist(), strict=True)), arb(0)
-        )
-        return log_mass_from_rates(zip(rates, copies.values(), [1] * len(rates), strict=True), T, alpha)
+    with working_digits(digits, len(tree.parent) + K):
+        kinds = zip(rates, copies.values(), [1] * len(rates), strict=True)
+        return log_mass_from_rates(kinds, total_length(tree), alpha)
+
+
+def total_length(tree: Tree) -> arb:
+    values, which = tree.exact_lengths
+    return sum(
+        (ball(t) * count for t, count in zip(values, np.bincount(which).tolist(), strict=True)), arb(0)
+    )
 
 
 def log_rate_balls(columns: Any, tree: Tree, digits: int, spare_digits: int = 0) -> list[arb]:
     """log λ(z) for each of some non-zero boolean columns. Columns of one shape are integrated once."""
     n, digits = tree.n_leaves, _checked(digits) + spare_digits + 1
-    values = tree.exact_lengths.values
-    if len(tree.parent) == n + 1 and set(values) == {0, 1}:
-        return [certified_log_rate([int(z.sum())], [n], 0, digits) for z in columns]
+    groups = _as_groups(tree)
     with working_digits(digits, n):
-        lengths = [ball(t) for t in values]
+        lengths = [ball(t) for t in tree.exact_lengths.values]
 
         @cache
         def of_shape(shape: ColumnShape) -> arb:
             L = sum((lengths[length] * count for length, count in shape.off), arb(0))
             return arb(integrate(switched_on(shape, lengths), L, tree, digits).log(), f"1e-{digits}")
 
-        return [of_shape(column_shape(z, tree)) for z in columns]
+        def of_column(z: NDArray[np.bool_]) -> arb:
+            if groups:
+                sizes, eta = groups
+                ones = np.bincount(tree.parent[:n][z] - n, minlength=len(sizes))
+                if (ones == sizes).sum() <= CERTIFIED_FULL_GROUPS:
+                    return certified_log_rate(ones.tolist(), sizes, eta, digits)
+            return of_shape(column_shape(z, tree))
+
+        return [of_column(z) for z in columns]
+
+
+def _as_groups(tree: Tree) -> tuple[list[int], Fraction] | None:
+    """The sizes and the strength η of a tree of a few groups. A star is one group with η = 0."""
+    n, root, (values, which) = tree.n_leaves, len(tree.parent) - 1, tree.exact_lengths
+    if root - n > CERTIFIED_GROUPS or (which[:n] != which[0]).any():
+        return None
+    eta = 1 - values[which[0]]
+    if root == n:
+        return ([n], eta) if eta == 0 else None
+    inner = range(n, root)
+    if root in tree.parent[:n] or any(tree.parent[v] != root or values[which[v]] != eta for v in inner):
+        return None
+    return np.bincount(tree.parent[:n] - n).tolist(), eta
 
 
 def _checked(digits: int) -> int:

@@ -11,6 +11,7 @@ _HOMES = {
     "load": "pibp.sampler.fit",
     "InputError": "pibp.theory.errors",
     "Tree": "pibp.theory.tree",
+    "bound": "pibp.theory.bound",
     "log_prior_mass": "pibp.theory.prior_mass",
 }
 __all__ = sorted(_HOMES)

@@ -1,0 +1,81 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from pibp.cli._truth import Alpha, SigmaA, SigmaX, TreeFile, TreeIndex, read_factors, read_tree
+from pibp.theory.errors import InputError
+
+FILES = ("data.csv", "factors.csv", "tree.nwk")
+MAX_CELLS = 10**8
+
+
+def command(
+    out: Annotated[Path, Option(metavar="DIR", file_okay=False, help=f"Gets {', '.join(FILES)}.")],
+    p: Annotated[int, Option("--p", metavar="P", min=1, help="The number of measurements.")] = 50,
+    n: Annotated[
+        int | None, Option("--n", metavar="N", min=1, max=10**6, help="The number of samples.")
+    ] = None,
+    groups: Annotated[int | None, Option(metavar="G", min=1, help="Split them into equal groups.")] = None,
+    eta: Annotated[str | None, Option(metavar="E", help="The groups' strength.  [default: 0.5]")] = None,
+    tree: TreeFile = None,
+    tree_index: TreeIndex = None,
+    factors: Annotated[Path | None, Option(metavar="FILE", help="Use this Z instead of drawing one.")] = None,
+    alpha: Alpha = None,
+    sigma_a: SigmaA = 1.0,
+    sigma_x: SigmaX = 1.0,
+    seed: Annotated[int, Option(metavar="S", min=0, help="The random seed.")] = 0,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier result in DIR.")] = False,
+) -> None:
+    """Draw Z from the prior and X = ZA + E from the model. Give --n, --tree or --factors."""
+    if (n is None) == (tree is None and factors is None):
+        raise InputError("Give either --n, or a file that sets the samples with --tree or --factors.")
+    if (groups and n is None) or (eta and groups is None):
+        raise InputError("--groups needs --n, and --eta needs --groups.")
+    if groups and n and groups > n:
+        raise InputError(f"{n} samples cannot fill {groups} groups; lower --groups.")
+    if factors and alpha:
+        raise InputError("--alpha has no effect when --factors gives Z; leave one out.")
+    if not overwrite and (present := [name for name in FILES if (out / name).exists()]):
+        raise InputError(f"{out / present[0]} exists; choose another --out, or give --overwrite.")
+
+    import numpy as np
+    import pandas as pd
+
+    from pibp.experiments.tables import write_csv
+    from pibp.theory.atomic import replacing
+    from pibp.theory.factor_model import simulate_data
+    from pibp.theory.prior_draws import draw_poisson
+    from pibp.theory.prior_mass import factors_on_tree
+    from pibp.theory.tree import Tree
+
+    def names(prefix: str, count: int) -> list[str]:
+        return [f"{prefix}{i}" for i in range(1, count + 1)]
+
+    rng, prior = np.random.default_rng(seed), read_tree(tree, tree_index)
+    if n is not None:
+        prior = Tree.from_groups(
+            np.arange(n) * (groups or 1) // n, (eta or 0.5) if groups else 0, names("s", n)
+        )
+    if factors is None:
+        assert prior is not None
+        Z = draw_poisson(prior, alpha, rng)
+    else:
+        given = read_factors(factors, transpose=False)
+        ones, prior = factors_on_tree(
+            given, prior or Tree.star(getattr(given, "index", names("s", len(given))))
+        )
+        Z = ones.astype(np.int64)
+    if max(Z.shape) * p > MAX_CELLS:
+        raise InputError(f"The data or the loadings would have over {MAX_CELLS:,} cells; lower --p.")
+    X = simulate_data(Z, p, sigma_a, sigma_x, rng)
+
+    samples, K = pd.Index(prior.labels, name="sample"), Z.shape[1]
+    out.mkdir(parents=True, exist_ok=True)
+    write_csv(pd.DataFrame(X, samples, names("x", p)), out / "data.csv", float_format="%.9g")
+    # A table needs a column, and a column of zeros changes neither the data's law nor the prior mass.
+    written = Z if K else np.zeros((len(Z), 1), np.int64)
+    write_csv(pd.DataFrame(written, samples, names("factor_", max(K, 1))), out / "factors.csv")
+    with replacing(out / "tree.nwk") as scratch:
+        scratch.write_text(prior.to_newick() + "\n", encoding="utf-8")
+    print(f"{len(Z)} samples, {p} measurements and {K} factor{'s' * (K != 1)} in {out}")
