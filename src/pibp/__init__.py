@@ -12,6 +12,7 @@ _HOMES = {
     "InputError": "pibp.theory.errors",
     "Tree": "pibp.theory.tree",
     "bound": "pibp.theory.bound",
+    "check_claim": "pibp.experiments.verification.registry",
     "log_prior_mass": "pibp.theory.prior_mass",
 }
 __all__ = sorted(_HOMES)

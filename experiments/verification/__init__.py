@@ -1,0 +1,1 @@
+"""Every claim of both papers, and the snapshots of their verdicts."""

@@ -1,0 +1,71 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pibp.theory.errors import InputError
+
+
+def command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[CLAIM]...", help="Ids such as theorem-4.2, or patterns such as 'lemma-*'."),
+    ] = None,
+    json: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JSON.")] = None,
+    at: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE,...", help="Check one claim at your own parameters."),
+    ] = None,
+    paper: Annotated[str | None, typer.Option(help="Only the claims of one paper: pibp or slm.")] = None,
+    list_only: Annotated[
+        bool, typer.Option("--list", help="Show the recorded verdicts without computing.")
+    ] = False,
+    update: Annotated[bool, typer.Option("--update", help="Record the computed verdicts.")] = False,
+) -> None:
+    """Check the papers' claims, or explain one.
+
+    The exit status is 1 if a computed verdict differs from the recorded one.
+    """
+    from pibp.experiments.verification import listing, registry
+
+    claims = registry.select(names or [], paper)
+    if json and not json.resolve().parent.is_dir():
+        raise InputError(f"The folder {json.parent} does not exist, so {json} cannot be written.")
+    if list_only:
+        if json or at or update:
+            raise InputError("--list computes nothing, so it does not go with --json, --at or --update.")
+        listing.print_table(claims, [registry.recorded_verdict(claim.id) for claim in claims])
+        return
+    if at:
+        if len(claims) != 1 or update:
+            raise InputError("--at needs exactly one claim, and does not go with --update.")
+        results = [registry.check_claim(claims[0].id, **_values(at))]
+    else:
+        results = registry.judge_all(claims, progress=len(claims) > 1)
+
+    if len(results) == 1:
+        listing.print_explanation(results[0])
+    else:
+        listing.print_table(claims, [result.label for result in results])
+    if json:
+        listing.write_json(results, json)
+    if update:
+        registry.update_snapshots(results)
+    elif not at and (changed := registry.changed(results)):
+        for result in changed:
+            recorded = registry.recorded_verdict(result.claim.id)
+            print(f"{result.claim.id} is {result.label}, but the record says {recorded}.", file=sys.stderr)
+        raise typer.Exit(1)
+
+
+def _values(options: list[str]) -> dict[str, str]:
+    values = {}
+    for item in filter(str.strip, ",".join(options).split(",")):
+        name, equals, value = (part.strip() for part in item.partition("="))
+        if not (name and equals and value):
+            raise InputError(f"--at takes NAME=VALUE pairs, as in p=100,rho=0.5, not {item!r}.")
+        if name in values:
+            raise InputError(f"--at sets {name} twice.")
+        values[name] = value
+    return values

@@ -1,0 +1,288 @@
+"""Builders of checks. Each evaluates the claim's own statement, so an edit to it changes the verdict."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import sympy as sp
+
+from pibp.theory.claims.evaluation import (
+    NoRuleError,
+    Point,
+    agrees_with_mpmath,
+    ball,
+    decide,
+    evaluate,
+    method_of,
+    precision,
+)
+from pibp.theory.claims.points import case_at, describe, exact, read_point, unmet_hypothesis, with_constants
+from pibp.theory.claims.prover import bounds_of, proves
+from pibp.theory.claims.record import Case, Check, Claim, Evidence, Method
+from pibp.theory.claims.terms import Quantity, links, plain, sides
+from pibp.theory.errors import InputError
+
+
+def grid(*axes: Mapping[sp.Symbol, Iterable[Any]] | Sequence[Point]) -> list[Point]:
+    """Every combination. An axis is {symbol: values, …}, or a list of points for values that go together."""
+    factors: list[Sequence[Point]] = []
+    for axis in axes:
+        if isinstance(axis, Mapping):
+            factors += [[{symbol: value} for value in values] for symbol, values in axis.items()]
+        else:
+            factors.append(axis)
+    return [
+        {symbol: value for part in parts for symbol, value in part.items()} for parts in product(*factors)
+    ]
+
+
+def symbolically(*vary: sp.Symbol, split: Mapping[sp.Symbol, Sequence[Any]] | None = None) -> Check:
+    """Prove the statement for all values, by algebra and by calculus in `vary`, with cuts at `split`."""
+
+    def check(claim: Claim) -> Evidence:
+        parts = [_instantiated(claim, link) for link in links(claim.statement)]
+        hypotheses = [_instantiated(claim, hypothesis) for hypothesis in claim.hypotheses]
+        bounds = bounds_of(set().union(*(part.free_symbols for part in parts)), hypotheses)
+        for part in parts:
+            if proves(part, bounds, vary, split):
+                continue
+            gap = (part.rhs - part.lhs).doit()
+            false = gap.is_number and (gap.is_nonzero if isinstance(part, sp.Eq) else gap.is_negative)
+            if false and not claim.constants:
+                return Evidence(Method.SYMBOLIC, False, f"The right side minus the left is exactly {gap}.")
+            return Evidence(Method.SYMBOLIC, None, f"No proof was found of {plain(part)}.")
+        how = f"algebra and derivatives in {', '.join(map(str, vary))}" if vary else "algebra"
+        return Evidence(Method.SYMBOLIC, True, f"Shown for all values, by {how}.")
+
+    return check
+
+
+def _instantiated(claim: Claim, relation: sp.Basic) -> sp.Basic:
+    """A relation with the claim's definitions and constants put in, and left undecided."""
+    if not isinstance(relation, sp.Rel):
+        return relation
+    constants = {symbol: claim.unfolded(sp.sympify(value)) for symbol, value in claim.constants.items()}
+    return relation.func(
+        *(claim.unfolded(side).xreplace(constants) for side in relation.args), evaluate=False
+    )
+
+
+def on_grid(points: Iterable[Point], along: sp.Symbol | None = None, digits: int = 20) -> Check:
+    """Evaluate the statement at each point that meets the hypotheses.
+
+    The result is certified, or supported if a quantity is simulated. A failure is a counterexample unless
+    the claim says "for some constant". Equations must agree to `digits` digits.
+    """
+    given = [{symbol: exact(value) for symbol, value in point.items()} for point in points]
+
+    def check(claim: Claim) -> Evidence:
+        with precision(digits):
+            evidence = _on_points(claim, [p for p in given if unmet_hypothesis(claim, p) is None], digits)
+        return replace(evidence, along=str(along) if along is not None else None)
+
+    return check
+
+
+def at(*points: Point) -> Check:
+    """Evaluate the statement at a few points, as for a counterexample."""
+    return on_grid(points)
+
+
+def at_values(claim: Claim, values: Mapping[str, Any]) -> Claim:
+    """The claim at a user's parameters alone. Constants that the user sets are no longer "some constant"."""
+    try:
+        with precision():
+            point = read_point(claim, values)
+            for link in links(claim.unfolded(claim.statement)):
+                decide(link, with_constants(claim, point))
+    except NoRuleError as error:
+        raise InputError(f"{claim.id} can only be checked symbolically, not at a point: {error}") from None
+    free = {symbol: value for symbol, value in claim.constants.items() if symbol not in point}
+    return replace(claim, constants=free, checks=[at(point)])
+
+
+def computed_by(others: Mapping[Any, Any], check: Check) -> Check:
+    """Run a check with quantities computed another way, such as by simulation in place of a bound."""
+
+    def swap(expression: sp.Basic) -> sp.Basic:
+        return expression.xreplace(
+            {part: others[part.func](*part.args) for part in expression.atoms(*others)}
+        )
+
+    return lambda claim: check(replace(claim, statement=swap(claim.statement)))
+
+
+def _on_points(claim: Claim, points: Sequence[Point], digits: int) -> Evidence:
+    statement = claim.unfolded(claim.statement)
+    method = method_of(statement)
+    if not points:
+        return Evidence(method, None, "No point of the grid meets the hypotheses.", vacuous=True)
+    cases = tuple(case_at(claim, point, digits) for point in points)
+    closest = max(range(len(cases)), key=lambda index: _closeness(cases[index]))
+    case = cases[closest]
+    values = " against ".join(map(str, case.sides))
+    found = f"{values} at {describe(case.values)}" if case.values else values
+    risk = sum(part.error_rate for part in statement.atoms(Quantity)) * len(cases)
+    evidence = Evidence(method, None, "", error_rate=risk or None, cases=cases, quantities=_legend(claim))
+
+    for index in {0, closest}:
+        point = with_constants(claim, points[index])
+        if not all(agrees_with_mpmath(side, point) for link in links(statement) for side in link.args):
+            return replace(evidence, summary=f"mpmath disagrees at {describe(cases[index].values)}.")
+    if case.holds is False:
+        count = sum(other.holds is False for other in cases)
+        extent = f" at {count} of {len(cases)} points" if len(cases) > 1 else ""
+        if claim.constants:
+            return replace(evidence, summary=f"The constants tried fail{extent}: {found}.")
+        return replace(evidence, holds=False, summary=f"Fails{extent}: {found}.")
+    if case.holds is None:
+        return replace(evidence, summary=f"The enclosures are too wide to tell: {found}.")
+    if all(_says_nothing(statement, with_constants(claim, point)) for point in points):
+        return replace(evidence, vacuous=True, summary="The bound on a probability is nowhere below 1.")
+    summary = f"Holds: {found}."
+    if len(cases) > 1:
+        summary = f"Holds at {len(cases)} points: {_ranges(cases)}. Closest: {found}."
+    if risk:
+        summary += f" Simulation misleads with probability at most {risk:.1g}."
+    return replace(evidence, holds=True, summary=summary + _best_constant(claim, points, cases))
+
+
+def _legend(claim: Claim) -> tuple[tuple[str, str], ...]:
+    parts = (claim.unfolded(part) for part in (claim.statement, *claim.hypotheses))
+    return tuple(sorted({(q.func.__name__, q.meaning) for part in parts for q in part.atoms(Quantity)}))
+
+
+def _closeness(case: Case) -> tuple[int, Any]:
+    """Failures rank first, then undecided cases, then those whose sides are nearest."""
+    low, high = case.sides[0].high, case.sides[-1].low
+    scale = abs(low) + abs(high)
+    return {False: 2, None: 1, True: 0}[case.holds], (low - high) / scale if scale else 0
+
+
+def _says_nothing(statement: sp.Basic, point: Point) -> bool:
+    low, *_, high = sides(statement)
+    if isinstance(statement, sp.Eq):
+        return False
+    if isinstance(low, Quantity) and low.is_probability:
+        return not ball(evaluate(high, point)) < 1
+    return isinstance(high, Quantity) and high.is_probability and not ball(evaluate(low, point)) > 0
+
+
+def _ranges(cases: Sequence[Case]) -> str:
+    parts = []
+    for name in cases[0].values:
+        values = sorted({case.values[name] for case in cases if name in case.values})
+        if len(values) == 1:
+            parts.append(describe({name: values[0]}))
+        elif isinstance(values[0], tuple):
+            parts.append(f"{len(values)} matrices {name}")
+        else:
+            parts.append(f"{name} from {float(values[0]):.6g} to {float(values[-1]):.6g}")
+    return ", ".join(parts)
+
+
+def _best_constant(claim: Claim, points: Sequence[Point], cases: Sequence[Case]) -> str:
+    critical = [(case.critical, point) for case, point in zip(cases, points, strict=True) if case.critical]
+    if not critical:
+        return ""
+    constant = next(iter(claim.constants))
+    value, point = critical[0]
+    if value < float(ball(with_constants(claim, point)[constant])):
+        return f" The least {constant} shown to work here is {max(c for c, _ in critical):.4g}."
+    return f" The largest {constant} shown to work here is {min(c for c, _ in critical):.4g}."
+
+
+def diverging(
+    family: Mapping[sp.Symbol, Any],
+    index: sp.Symbol,
+    values: Sequence[int],
+    floor: Any = None,
+    ceiling: Any = None,
+) -> Check:
+    """Refute "for some constants" along a family that `index` runs through, to infinity.
+
+    For every positive value of the constants, the ratio of the smaller side to the larger must tend to a
+    limit above 1. Where a side is a quantity, `floor` is a formula below the smaller side, and `ceiling`
+    one above the larger. These two, the hypotheses and the constant needed are certified at `values`.
+    """
+    members = {symbol: sp.sympify(value) for symbol, value in family.items()}
+
+    def check(claim: Claim) -> Evidence:
+        low, high = sides(claim.unfolded(claim.statement))
+        below = low if floor is None else claim.unfolded(sp.sympify(floor))
+        above = high if ceiling is None else claim.unfolded(sp.sympify(ceiling))
+        formulas = [sp.Le(a, b, evaluate=False) for a, b in ((below, low), (high, above)) if a != b]
+        with precision():
+            points = [{symbol: evaluate(f, {index: v}) for symbol, f in members.items()} for v in values]
+            if any(unmet_hypothesis(claim, point) is not None for point in points):
+                return Evidence(Method.BALLS, None, "The family leaves the hypotheses.", vacuous=True)
+            cases = tuple(case_at(claim, point) for point in points)
+            full = [{**with_constants(claim, p), index: v} for p, v in zip(points, values, strict=True)]
+            sound = all(decide(formula, point) for formula in formulas for point in full)
+            sound = sound and agrees_with_mpmath(low, full[0]) and agrees_with_mpmath(high, full[0])
+        along = next(str(symbol) for symbol, value in members.items() if value.has(index))
+        evidence = Evidence(Method.BALLS, None, "", cases=cases, along=along, quantities=_legend(claim))
+        if not sound:
+            return replace(evidence, summary="The computed values contradict the formulas or mpmath.")
+
+        growing = sp.Dummy(str(index), positive=True)
+        free = {**members, **_any_constants(claim)}
+        top, bottom = (side.xreplace(free).xreplace({index: growing}) for side in (below, above))
+        ratio = sp.limit(top / bottom, growing, sp.oo)
+        path = (
+            f"Take {', '.join(f'{symbol} = {plain(f)}' for symbol, f in members.items())}. As {index} grows,"
+        )
+        if not (
+            (ratio - 1).is_extended_positive and sp.limit(bottom, growing, sp.oo).is_extended_nonnegative
+        ):
+            return replace(evidence, summary=f"{path} the ratio of the sides tends to {ratio}.")
+        limit = "infinity" if ratio == sp.oo else ratio
+        summary = f"{path} the side said to be smaller, over the other, tends to {limit} for any constants."
+        summary += "".join(f" Used: {plain(formula)}." for formula in formulas)
+        if all(case.critical for case in cases):
+            needed, shown = ", ".join(f"{case.critical:.3g}" for case in cases), ", ".join(map(str, values))
+            summary += f" At {index} = {shown}, {next(iter(claim.constants))} must pass {needed}."
+        return replace(evidence, holds=False, summary=summary)
+
+    return check
+
+
+def _any_constants(claim: Claim) -> dict[sp.Symbol, sp.Symbol]:
+    return {symbol: sp.Symbol(str(symbol), positive=True) for symbol in claim.constants}
+
+
+def against_any_constants(*points: Mapping[sp.Symbol, Any]) -> Check:
+    """Refute "for some constants" by points whose violations add up to a positive sum, whatever they are."""
+
+    def check(claim: Claim) -> Evidence:
+        given = [{symbol: sp.sympify(value) for symbol, value in point.items()} for point in points]
+        with precision():
+            numbers = [{symbol: evaluate(value, {}) for symbol, value in point.items()} for point in given]
+            if any(unmet_hypothesis(claim, point) is not None for point in numbers):
+                return Evidence(Method.SYMBOLIC, None, "The points leave the hypotheses.", vacuous=True)
+        low, high = sides(claim.unfolded(claim.statement))
+        excess = sum((low - high).xreplace({**point, **_any_constants(claim)}) for point in given)
+        places = " and ".join(", ".join(f"{s} = {v}" for s, v in point.items()) for point in given)
+        summary = f"At {places}, the side said to be smaller exceeds the other by {excess} in all"
+        if sp.simplify(excess).is_positive:
+            return Evidence(Method.SYMBOLIC, False, f"{summary}, which is positive for any constants.")
+        return Evidence(Method.SYMBOLIC, None, f"{summary}, which is not shown to be positive.")
+
+    return check
+
+
+def unsatisfiable(*vary: sp.Symbol) -> Check:
+    """Show that the last hypothesis, a strict inequality, contradicts the others, so the claim is empty."""
+
+    def check(claim: Claim) -> Evidence:
+        *others, last = (_instantiated(claim, hypothesis) for hypothesis in claim.hypotheses)
+        (link,) = links(last)
+        opposite = sp.Le(link.rhs, link.lhs, evaluate=False)
+        if isinstance(link, sp.Lt) and proves(opposite, bounds_of(link.free_symbols, others), vary):
+            return Evidence(
+                Method.SYMBOLIC, None, f"The other hypotheses imply {plain(opposite)}.", vacuous=True
+            )
+        return Evidence(Method.SYMBOLIC, None, "The hypotheses were not shown to contradict each other.")
+
+    return check

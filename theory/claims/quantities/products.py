@@ -1,0 +1,121 @@
+"""The exact law of a sum of products of correlated normals.
+
+With a = (1 + ρ)/2 and b = (1 − ρ)/2, the sum of p products is aX − bY for independent χ²_p variables X, Y.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import mpmath
+from flint import acb, arb, ctx
+
+from pibp.theory.claims.evaluation import Number, ball, between
+from pibp.theory.claims.terms import quantity, refuse_above
+
+LARGEST_EVEN_P = 10**6
+LARGEST_ODD_P = 199
+
+
+def chi_square_above(p: int, x: Number) -> arb:
+    return _incomplete_gamma(arb.gamma_upper, p, x)
+
+
+def chi_square_below(p: int, x: Number) -> arb:
+    return _incomplete_gamma(arb.gamma_lower, p, x)
+
+
+def _incomplete_gamma(function: Callable[..., arb], p: int, x: Number) -> arb:
+    """Its series cancel, so take the exact ends of x, in which it is monotone, and add digits as needed."""
+    ends = []
+    for end in (ball(x).lower(), ball(x).upper()):
+        for doublings in range(12):
+            with ctx.workprec(ctx.prec << doublings):
+                value = function(end.max(arb(0)) / 2, arb(p) / 2, regularized=1)
+            if value.rel_accuracy_bits() > 80:
+                break
+        ends.append(value)
+    return between(*ends)
+
+
+def _exceeds(p: int, a: arb, b: arb, t: arb) -> arb:
+    """P(aX − bY > t)."""
+    if a == 0:
+        return chi_square_below(p, -t / b)
+    if b == 0:
+        return chi_square_above(p, t / a)
+    if t < 0:
+        return 1 - _exceeds(p, b, a, -t)
+    if p % 2:
+        return _by_quadrature(p, a, b, t)
+    # X/2 is the time of the kth Poisson event. Fewer than k fall in bY/2a, a negative binomial count,
+    # and t/2a together.
+    k, mean = p // 2, t / (2 * a)
+    term, at_most = (-mean).exp(), [arb(0)]
+    for count in range(k):
+        at_most.append(at_most[-1] + term)
+        term *= mean / (count + 1)
+    term, total = a**k, arb(0)
+    for count in range(k):
+        total += term * at_most[k - count]
+        term *= b * (k + count) / (count + 1)
+    return total
+
+
+def _by_quadrature(p: int, a: arb, b: arb, t: arb) -> arb:
+    """Integrate over s = √(Y/2), out to where the rest is negligible."""
+    k = arb(p) / 2
+
+    def integrand(s: acb, analytic: bool) -> acb:
+        x = (t / 2 + b * s * s) / a
+        if analytic and not x.real > 0:
+            return acb("nan")
+        return s ** (p - 1) * (-s * s).exp() * x.gamma_upper(k, regularized=1)
+
+    end = arb(p + 60).sqrt().mid()
+    largest = chi_square_above(p, t / a)
+    scale = abs(integrand(acb((a * k).sqrt().mid()), False)).mid()
+    with ctx.workprec(80):
+        body = acb.integral(integrand, 0, end, rel_tol=arb(2) ** -40, abs_tol=scale * arb(2) ** -40).real
+    return 2 * body / k.gamma() + between(0, largest * chi_square_above(p, 2 * end**2))
+
+
+def _two_sided_by_mpmath(p: int, rho: Any, epsilon: Any) -> mpmath.mpf:
+    """Condition on the Beta variable X/(X + Y), which is independent of X + Y."""
+    rho, epsilon, k = mpmath.mpmathify(rho), mpmath.mpmathify(epsilon), mpmath.mpf(p) / 2
+
+    def exceeds(b: mpmath.mpf, t: mpmath.mpf) -> mpmath.mpf:
+        if t < 0:
+            return 1 - exceeds(1 - b, -t)
+        if b in (0, 1):
+            return mpmath.gammainc(k, t / 2, regularized=True) * (1 - b)
+
+        def density(angle: mpmath.mpf) -> mpmath.mpf:
+            gap = mpmath.sin(angle) ** 2 - b
+            tail = mpmath.gammainc(p, t / (2 * gap), regularized=True) if gap > 0 else 0
+            return tail * mpmath.sin(2 * angle) ** (p - 1)
+
+        ends = mpmath.linspace(mpmath.asin(mpmath.sqrt(b)), mpmath.pi / 2, 4 + int(mpmath.sqrt(p + t) / 2))
+        scale = max(map(density, ends))
+        integral = scale * mpmath.quad(lambda angle: density(angle) / scale, ends)
+        return integral * mpmath.mpf(2) ** (2 - p) / mpmath.beta(k, k)
+
+    with mpmath.workdps(13):
+        return exceeds((1 - rho) / 2, p * (rho + epsilon)) + exceeds((1 + rho) / 2, p * (epsilon - rho))
+
+
+def two_sided_tail(p: int, rho: Number, epsilon: Number) -> arb:
+    refuse_above(LARGEST_ODD_P if p % 2 else LARGEST_EVEN_P, **{"an odd p" if p % 2 else "p": p})
+    rho, epsilon = ball(rho), ball(epsilon)
+    a, b = (1 + rho) / 2, (1 - rho) / 2
+    return _exceeds(p, a, b, p * (rho + epsilon)) + _exceeds(p, b, a, p * (epsilon - rho))
+
+
+@quantity(
+    r"\mathbb{P}_{#2}\left(\left|\frac{1}{#1}\sum_{i=1}^{#1} W_{i1}W_{i2} - #2\right| > #3\right)",
+    reference=_two_sided_by_mpmath,
+    probability=True,
+)
+def product_tail(p: int, rho: Number, epsilon: Number) -> arb:
+    """The chance that the mean of p products of standard normals with correlation rho is more than epsilon
+    from rho, by its exact law."""
+    return two_sided_tail(p, rho, epsilon)
