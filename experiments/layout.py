@@ -10,10 +10,11 @@ from pibp.experiments.numerals import MISSING, decimal_mark, is_text, is_whole, 
 from pibp.experiments.sheet import Row, Sheet
 
 _LABEL_HEADING = re.compile(
-    r"(?i:(^|[\W_])(|#|ids?|names?|labels?|index|rows?|rownames|no|nr|key|code|barcode|symbol|samples?|subject"
+    r"^#?$|(?i:(^|[\W_])(ids?|names?|labels?|index|rows?|rownames|no|nr|key|code|barcode|symbol|samples?|subject"
     r"|patient|participant|individual|specimen|taxon|taxa|species|tip|leaf|node|gene|probe"
     r"|(sample|subject|patient|gene)_?(id|name|number)|unnamed: 0)\.?)$|[a-z](ID|Id)$"
 )
+_SPOILT_NUMBER = re.compile(r"^#[A-Z/0]+[!?]$|^[-–?]+$|(^|[\s<>~(])\d+[.,．]\d")
 _TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum|mean|average")
 # The layout shows in the first columns, and rows can be very long.
 _COLUMNS_JUDGED = 200
@@ -29,6 +30,11 @@ class Grid:
 
     def rows(self, skip: int = 0) -> Iterator[Row]:
         return chain(self.head[skip:], self.rest)
+
+
+def is_label_heading(cell: str) -> bool:
+    """Whether a header's cell is what people put above labels: nothing, "id", "Sample name" and the like."""
+    return bool(_LABEL_HEADING.search(cell.strip()))
 
 
 def _filled(cells: list[str]) -> list[int]:
@@ -169,8 +175,8 @@ def has_header(grid: Grid) -> bool:
     first, values = [cells[0] for cells in body], [cells[1:] for cells in body]
     labelled = _mostly_text(first) or (len(first) > 1 and _distinct_wholes(first))
     if not names:
-        return is_text(corner)
-    if _mostly_text(names) or (is_text(corner) and _LABEL_HEADING.search(corner.strip())):
+        return is_text(corner) and not _SPOILT_NUMBER.search(corner)
+    if _mostly_text(names) or (is_text(corner) and is_label_heading(corner)):
         return True
     if not corner.strip() and labelled:
         return True
@@ -200,7 +206,7 @@ def has_labels(grid: Grid, header: bool) -> bool:
         return False
     if _mostly_text(first) or any(re.fullmatch(r"0\d+", cell) for cell in first):
         return True
-    if header and _LABEL_HEADING.search(corner) and not (corner and _mostly_fractions([first])):
+    if header and is_label_heading(corner) and not (corner and _mostly_fractions([first])):
         return True
     wholes = [cell for cell in first if not is_text(cell)]
     if len(first) > 3 and _distinct_wholes(wholes) and (_counts(first) or _mostly_fractions(values)):
@@ -211,9 +217,27 @@ def has_labels(grid: Grid, header: bool) -> bool:
     return False
 
 
-def find_decimal(grid: Grid, header: bool, labels: bool) -> str:
+def later_label_column(grid: Grid) -> int | None:
+    """In a table with a header, the one column of text that is headed as labels are, such as "Sample ID"."""
+    headings, *body = [row.cells for row in grid.head]
+    found = [
+        j
+        for j, heading in enumerate(headings)
+        if heading.strip() and is_label_heading(heading) and _mostly_text([row[j] for row in body])
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def check_no_gaps(grid: Grid, lines: list[int]) -> None:
+    """In a table of one column, an empty row may be a missing value."""
+    gaps = [above + 1 for above, below in pairwise(lines) if below > above + 1]
+    if 0 < len(gaps) < len(lines) - 1:
+        raise grid.sheet.error("this row is empty; write NA if a value is missing, or delete it.", gaps[0])
+
+
+def find_decimal(grid: Grid, header: bool, columns: list[int]) -> str:
     """The decimal mark of the numbers."""
-    mark, doubtful = decimal_mark(cell for row in grid.head[header:] for cell in row.cells[labels:])
+    mark, doubtful = decimal_mark(row.cells[j] for row in grid.head[header:] for j in columns)
     if mark is None and ("," in doubtful or (doubtful and grid.sheet.separator == ";")):
         raise grid.sheet.error(
             f"the mark in {doubtful} could be for decimals or thousands; "

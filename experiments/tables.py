@@ -1,7 +1,7 @@
 """Read users' matrices and tables, and write CSV in which their text stays text."""
 
-import logging
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pibp.experiments.layout import Grid, check_not_total, cut_grid, find_decimal, has_header, has_labels
+from pibp.experiments import layout
+from pibp.experiments.layout import Grid, cut_grid
 from pibp.experiments.numerals import is_text, number, numbers
 from pibp.experiments.sheet import Row, check_cells, open_sheet, signature
 from pibp.theory.atomic import replacing
 from pibp.theory.errors import InputError
 
-log = logging.getLogger("pibp")
-
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -35,6 +35,7 @@ def read_matrix(
     Labels are text. An axis that the file does not label has a `RangeIndex`. Whether the file has a
     `header` row and a first column of `labels`, and its `decimal` mark, are read from it unless given; where
     it could be read two ways, InputError says so. `ignore` names columns of the file to leave out.
+    The cell above the labels is kept as `attrs["label_heading"]`.
     """
     path = Path(path)
     if decimal not in (None, ".", ","):
@@ -46,9 +47,11 @@ def read_matrix(
     else:
         with open_sheet(path, sheet) as source:
             grid = cut_grid(source)
-            header = has_header(grid) if header is None else header
-            labels = has_labels(grid, header) if labels is None else labels
-            frame = _read_numbers(grid, header, labels, decimal or find_decimal(grid, header, labels), ignore)
+            header = layout.has_header(grid) if header is None else header
+            label_column = 0 if (layout.has_labels(grid, header) if labels is None else labels) else None
+            if header and labels is None and label_column is None:
+                label_column = layout.later_label_column(grid)
+            frame = _read_numbers(grid, header, label_column, decimal, ignore)
     return frame.T if transpose else frame
 
 
@@ -60,14 +63,43 @@ def read_vector(path: str | Path) -> pd.Series:
     return frame.iloc[:, 0] if frame.shape[1] == 1 else frame.iloc[0]
 
 
-def read_table(path: str | Path, sheet: str | None = None) -> pd.DataFrame:
-    """Read a table that has a header, with every cell as text. The index holds the line numbers."""
+def read_table(
+    path: str | Path, sheet: str | None = None, only: Collection[str] | None = None
+) -> pd.DataFrame:
+    """Read a table that has a header, with every cell as text. The index holds the line numbers.
+
+    Given `only`, columns of other names are not kept.
+    """
     with open_sheet(Path(path), sheet) as source:
-        top, *body = cut_grid(source).rows()
+        grid = cut_grid(source)
+        names = [_label(cell) for cell in grid.head[0].cells]
+        wanted = set(map(column_key, names if only is None else only))
+        columns = [j for j, name in enumerate(names) if column_key(name) in wanted] or list(range(len(names)))
+        body = {row.line: [_label(row.cells[j]) for j in columns] for row in grid.rows(1)}
     if not body:
         raise source.error("there are no rows under the header.")
-    cells = [[_label(cell) for cell in row.cells] for row in body]
-    return pd.DataFrame(cells, [row.line for row in body], [_label(cell) for cell in top.cells], dtype=object)
+    return pd.DataFrame(list(body.values()), list(body), [names[j] for j in columns], dtype=object)
+
+
+def read_rows_of(path: Path, keys: Sequence[str], columns: Sequence[str]) -> pd.DataFrame:
+    """The numbers in the named columns. A row's label, which may repeat, is its first cell among `keys`."""
+    with open_sheet(path) as source:
+        grid = cut_grid(source)
+        names = [_label(cell) for cell in grid.head[0].cells]
+        key_columns = [
+            j for key in keys for j, name in enumerate(names) if column_key(name) == column_key(key)
+        ]
+        if absent := [name for name in columns if name not in names] or keys[: not key_columns]:
+            raise source.error(f"there is no column {absent[0]!r}.")
+        chosen = [names.index(name) for name in columns]
+        labels, rows = [], []
+        for row in grid.rows(1):
+            known = [_label(row.cells[j]) for j in key_columns if row.cells[j].strip() not in ("", "NA")]
+            if (values := numbers([row.cells[j] for j in chosen])) is None:
+                raise _text_error(grid, row, names, chosen, ".")
+            labels.append(known[0] if known else f"line {row.line}")
+            rows.append(values)
+    return pd.DataFrame(np.reshape(rows, (len(rows), len(chosen))), labels, columns)
 
 
 def find_column(table: pd.DataFrame, path: str | Path, *names: str) -> pd.Series:
@@ -93,7 +125,31 @@ def write_csv(frame: pd.DataFrame, path: Path, index: bool = True, float_format:
         if not pd.api.types.is_numeric_dtype(dtype):
             frame.isetitem(position, frame.iloc[:, position].map(_inert))
     with replacing(path) as scratch:
-        frame.to_csv(scratch, index=index, float_format=float_format, lineterminator="\n")
+        if index and float_format and frame.size and frame.index.nlevels == 1 and _is_plain_matrix(frame):
+            _write_matrix(frame, scratch, float_format)
+        else:
+            frame.to_csv(scratch, index=index, float_format=float_format, lineterminator="\n")
+
+
+def _is_plain_matrix(frame: pd.DataFrame) -> bool:
+    return {dtype.kind for dtype in frame.dtypes} in ({"f"}, {"i"}) and not frame.isna().to_numpy().any()
+
+
+def _write_matrix(frame: pd.DataFrame, path: Path, float_format: str) -> None:
+    """As `to_csv` does, but several times faster, since one call formats a whole row."""
+    values = frame.to_numpy()
+    template = f",{float_format if values.dtype.kind == 'f' else '%d'}" * values.shape[1] + "\n"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join(map(_quoted, [frame.index.name or "", *frame.columns])) + "\n")
+        file.writelines(
+            _quoted(label) + template % tuple(row.tolist())
+            for label, row in zip(frame.index, values, strict=True)
+        )
+
+
+def _quoted(label: object) -> str:
+    text = str(label)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _inert(value: Any) -> Any:
@@ -101,7 +157,7 @@ def _inert(value: Any) -> Any:
 
 
 def _label(cell: str) -> str:
-    cell = cell.strip()
+    cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
@@ -123,24 +179,28 @@ def _read_array(path: Path) -> pd.DataFrame:
 
 
 def _read_numbers(
-    grid: Grid, header: bool, labels: bool, decimal: str, ignore: Collection[str]
+    grid: Grid, header: bool, label_column: int | None, decimal: str | None, ignore: Collection[str]
 ) -> pd.DataFrame:
     top = grid.head[0]
     names = [_label(cell) if header else "" for cell in top.cells]
     keys, ignored = [column_key(name) for name in names] if ignore else [], set(map(column_key, ignore))
     if absent := [name for name in ignore if column_key(name) not in keys]:
         raise grid.sheet.error(f"there is no column {absent[0]!r} to ignore.")
-    columns = [j for j in range(labels, len(names)) if not (ignore and keys[j] in ignored)]
+    columns = [j for j in range(len(names)) if j != label_column and not (ignore and keys[j] in ignored)]
+    decimal = decimal or layout.find_decimal(grid, header, columns)
+    scattered, first = ignore or label_column, len(names) - len(columns)
     rows, lines, row_labels = [], [], []
     for row in grid.rows(header):
-        values = numbers([row.cells[j] for j in columns] if ignore else row.cells[labels:], decimal)
+        values = numbers([row.cells[j] for j in columns] if scattered else row.cells[first:], decimal)
         if values is None:
             raise _text_error(grid, row, names, columns, decimal)
         rows.append(values)
         lines.append(row.line)
-        row_labels.append(row.cells[0])
+        row_labels.append(row.cells[label_column or 0])
     if not rows or not columns:
         raise grid.sheet.error("there are no numbers in it; it needs at least one row and column of them.")
+    if len(names) == 1:
+        layout.check_no_gaps(grid, lines)
     matrix = np.array(rows)
     if np.isinf(matrix).any():
         i, j = np.argwhere(np.isinf(matrix))[0]
@@ -149,10 +209,10 @@ def _read_numbers(
     frame = pd.DataFrame(matrix, copy=False)
     if header:
         frame = _with_names(grid, frame, names, columns)
-    if labels:
-        check_not_total(grid, row)
+    if label_column is not None:
+        layout.check_not_total(grid, row)
+        frame.attrs["label_heading"] = names[label_column]
         frame.index = label_index([_label(cell) for cell in row_labels], lines, grid.sheet.name)
-    log.debug("%s: header %s, labels %s, decimal mark %r", grid.sheet.name, header, labels, decimal)
     return frame
 
 
@@ -194,5 +254,4 @@ def _text_error(grid: Grid, row: Row, names: list[str], columns: list[int], deci
         fix = "which is not a number; correct it, or say --labels if this column holds labels"
     else:
         fix = "which is not a number; correct it, write NA if it is missing, or leave the column out"
-        fix += " with --ignore" * bool(names[j])
     return grid.sheet.error(f"{_column(names, j)} holds {cell[:40]!r}, {fix}.", row.line)

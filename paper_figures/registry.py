@@ -27,6 +27,9 @@ PRODUCERS: tuple[Producer, ...] = (
     # The claims of both papers
     # The first paper's simulations
     # The cancer study
+    Producer("figure-4", "cancer.figures:figure_4", "factors of breast tumours (needs data)", reduced=False),
+    Producer("figure-5", "cancer.figures:figure_5", "factors and recurrence (needs data)", reduced=False),
+    Producer("figure-6", "cancer.figures:figure_6", "the same under the IBP (needs data)", reduced=False),
     # Structured linear models
 )
 

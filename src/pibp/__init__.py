@@ -13,6 +13,12 @@ _HOMES = {
     "Tree": "pibp.theory.tree",
     "bound": "pibp.theory.bound",
     "check_claim": "pibp.experiments.verification.registry",
+    "dendrogram_tree": "pibp.experiments.side_trees",
+    "logic_tree": "pibp.experiments.side_trees",
+    "with_strength": "pibp.experiments.side_trees",
+    "compare": "pibp.experiments.comparison",
+    "preprocess": "pibp.experiments.preprocessing",
+    "read_matrix": "pibp.experiments.tables",
     "log_prior_mass": "pibp.theory.prior_mass",
 }
 __all__ = sorted(_HOMES)

@@ -48,6 +48,7 @@ def saved(tmp_path):
         "Genes, tumours, and more\n\n" + CLEAN,
         "# made by a script, today\n" + CLEAN + "# end\n",
         "#OTU " + CLEAN,
+        "x,y,Sample ID\n1.5,-2.25,a\n0.125,NA,b\n3,1200.5,c\n",
         CLEAN.removeprefix("id"),
         CLEAN.removeprefix("id,"),
         '"x" "y"\n"a" 1.5 -2.25\n"b" 0.125 NA\n"c" 3 1200.5\n',
@@ -109,6 +110,9 @@ NUMBERED = "age,x,y\n31,0.5,1.5\n45,2.5,1.5\n27,0.1,0.7\n60,0.2,0.3\n"
         (CLEAN + "d", "line 5: .*cut short"),
         ("id;x\na;1,234\nb;5,678\n", "decimals or thousands"),
         ("y\n1,5\n2,25\n3,75\n", "one number or two"),
+        ("y\n1.5\n\n2.5\n3.5\n", "line 3: this row is empty"),
+        ("#DIV/0!\n1.5\n2.5\n", "line 1: column 1 holds '#DIV/0!'"),
+        ("#DIV/0!,0.5\n1.5,2.5\n2.5,3.5\n", "line 1: column 1 holds '#DIV/0!'"),
         (NUMBERED, "could be labels or data"),
         ("tumour,400,410\nt1,1,2\nt2,3,4\nt3,5,6\n", "could be names or data"),
         (CLEAN.replace("a,", "é,").encode("cp1252"), "not UTF-8"),
@@ -190,10 +194,12 @@ def test_written_text_cannot_become_a_formula(tmp_path):
 labels = st.text("ab01=+-@',;\"é |#", min_size=1, max_size=5).map(str.strip).filter(bool)
 
 
-@given(st.lists(labels, min_size=1, max_size=8, unique=True), st.integers(1, 4), st.integers(0, 99))
-def test_what_is_written_reads_back_exactly(tmp_path_factory, names, width, seed):
-    values = np.random.default_rng(seed).normal(size=(len(names), width))
+@given(
+    st.lists(labels, min_size=1, max_size=8, unique=True), st.integers(1, 4), st.sampled_from([None, "%.17g"])
+)
+def test_what_is_written_reads_back_exactly(tmp_path_factory, names, width, digits):
+    values = np.random.default_rng(0).normal(size=(len(names), width))
     frame = pd.DataFrame(values, names, [f"f{j}" for j in range(width)])
     path = tmp_path_factory.getbasetemp() / "round_trip.csv"
-    write_csv(frame.rename_axis("sample"), path)
+    write_csv(frame.rename_axis("sample"), path, float_format=digits)
     pd.testing.assert_frame_equal(read_matrix(path), frame, check_exact=True)

@@ -1,0 +1,1 @@
+"""The breast cancer study of section 6 and appendix C."""

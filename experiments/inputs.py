@@ -1,0 +1,91 @@
+"""A data matrix with samples in its rows, and a tree whose leaves are those rows."""
+
+import logging
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pibp.experiments.side_trees import with_strength
+from pibp.experiments.tables import read_matrix
+from pibp.theory.errors import InputError
+from pibp.theory.tree import Tree
+
+_log = logging.getLogger("pibp")
+
+_MEASUREMENTS = re.compile(
+    r"(?i)(hugo|entrez|ensembl|gene|probe|transcript|feature)s?([\W_]|id|name|symbol|$)"
+)
+
+
+def read_data(path: Path, transpose: bool | None = None, **layout: Any) -> pd.DataFrame:
+    """`read_matrix`, except that a file whose rows are genes is refused unless `transpose` is given."""
+    frame = read_matrix(path, bool(transpose), **{k: v for k, v in layout.items() if v is not None})
+    if transpose is None and _MEASUREMENTS.match(heading := frame.attrs.get("label_heading", "")):
+        raise InputError(
+            f"{path} looks transposed, since its rows are headed {heading!r}; "
+            "say --transpose if the samples are its columns, or --no-transpose if they are its rows."
+        )
+    _log.info("Read %s: %s.", path, describe(frame))
+    return frame
+
+
+def describe(frame: pd.DataFrame) -> str:
+    """The size and first names of each axis, by which a user sees how a file was read."""
+    sizes = [
+        f"{len(axis):,} {noun}{'s' * (len(axis) != 1)} "
+        + ("(unnamed)" if isinstance(axis, pd.RangeIndex) else f"({str(axis[0])[:30]!r}, …)")
+        for axis, noun in zip(frame.axes, ("sample", "column"), strict=True)
+    ]
+    missing = frame.isna().to_numpy().sum()
+    return " × ".join(sizes) + (f", {missing:,} cells missing" if missing else "")
+
+
+def aligned(frame: pd.DataFrame, tree: Tree) -> tuple[pd.DataFrame, Tree]:
+    """Match rows to leaves by label. Rows without labels are the leaves in order, or by their numbers."""
+    leaves = {label.replace("_", " ") for label in tree.labels}
+    rows, columns = (sum(str(name).replace("_", " ") in leaves for name in axis) for axis in frame.axes)
+    n, p = frame.shape
+    if isinstance(frame.index, pd.RangeIndex):
+        transposed = n != tree.n_leaves == p or (
+            columns == p and not isinstance(frame.columns, pd.RangeIndex)
+        )
+    else:
+        transposed = rows < n and columns > max(rows, min(p, tree.n_leaves) / 2)
+    if transposed:
+        raise InputError(
+            "The matrix looks transposed: the tree's leaves match its columns, not its rows. "
+            "Add --transpose, or remove it."
+        )
+    if not isinstance(frame.index, pd.RangeIndex):
+        return frame, tree.matched_to(frame.index)
+    if n != tree.n_leaves:
+        raise InputError(
+            f"The matrix has {n} rows without labels, and the tree has {tree.n_leaves} leaves; "
+            "label the rows in a first column."
+        )
+    numberings = ([str(first + row) for row in range(n)] for first in (0, 1))
+    labels = next((numbers for numbers in numberings if leaves == set(numbers)), list(tree.labels))
+    _log.warning("The rows have no labels, so they are taken to be the leaves %s, …", ", ".join(labels[:3]))
+    return frame.set_axis(labels), tree.matched_to(labels)
+
+
+def read_tree(
+    path: Path, index: int | None, frame: pd.DataFrame, eta: float | None = None
+) -> tuple[pd.DataFrame, Tree]:
+    """Read a tree, match it to the rows of `frame`, give it the strength `eta`, and log how it changed."""
+    frame, tree = aligned(frame, Tree.read(path, index))
+    if eta is not None:
+        note = f"The tree was rescaled to the strength η = {eta:g}."
+        tree = replace(with_strength(tree, eta), notes=(*tree.notes, note))
+    for note in tree.notes:
+        _log.info("%s: %s", path, note)
+    return frame, tree
+
+
+def read_start(path: Path) -> Any:
+    """A factor matrix, of which rows without labels follow those of the data."""
+    Z = read_matrix(path)
+    return Z.to_numpy() if isinstance(Z.index, pd.RangeIndex) else Z

@@ -1,0 +1,107 @@
+"""The study's two fits, each made once in a results folder and shared by the figures."""
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+import joblib
+from markupsafe import Markup
+
+from pibp.experiments import fit_folder
+from pibp.experiments.cancer import published, study
+from pibp.experiments.cancer.cohort import Cohort, read_cohort
+from pibp.experiments.cancer.download import download_study
+from pibp.paper_figures import page
+from pibp.paper_figures.fit_run import fit_to_folder
+from pibp.paper_figures.run import Run
+from pibp.sampler.fit import fit, load
+from pibp.sampler.posterior import Posterior
+from pibp.theory.atomic import replacing
+from pibp.theory.errors import InputError
+from pibp.theory.fingerprint import source_digest
+
+
+@dataclass(frozen=True)
+class Study:
+    run: Run
+    cohort: Cohort
+
+    @property
+    def caveat(self) -> str:
+        """What each figure says about its data."""
+        genes, endpoint = self.cohort.expression.shape[1], self.cohort.endpoint
+        if self.cohort.from_portal:
+            return "Data: TCGA, from cBioPortal's brca_tcga_pub, which may have changed since the paper."
+        follow_up = f"other follow-up ({endpoint})" if endpoint else "no follow-up"
+        return (
+            f"TCGA data that differ from the paper's: other genes (the top {min(study.GENES_KEPT, genes)} "
+            f"of {genes:,}) and {follow_up}."
+        )
+
+    def posterior(self, prior: str) -> Posterior:
+        """Fit as `pibp fit` does. A stored fit is reused only for the same data, settings and sampler."""
+        prepared, tree = study.model_inputs(self.cohort, prior)
+        warmup, draws = (
+            (study.FULL_WARMUP, study.FULL_DRAWS) if self.run.full else (study.WARMUP, study.DRAWS)
+        )
+        options: dict[str, Any] = {
+            "chains": study.CHAINS,
+            "warmup": warmup,
+            "draws": draws,
+            "seed": self.run.seed,
+        }
+        self.run.parameters[prior] = options
+        X, out = prepared.X, self.run.out / "cancer-study" / prior
+        data = joblib.hash((X.to_numpy().tobytes(), [*X.index, *X.columns], tree and tree.to_newick()))
+        key, stamp = json.dumps([data, options, source_digest(fit.__module__)]), out / "inputs.json"
+        same = stamp.exists() and stamp.read_text(encoding="utf-8") == key
+        if same and (out / fit_folder.POSTERIOR).exists():
+            logging.getLogger("pibp").info("Reusing the fit in %s.", out)
+            posterior = load(out / fit_folder.POSTERIOR)
+        else:
+            out.mkdir(parents=True, exist_ok=True)
+            if not same:
+                for name in (fit_folder.CHECKPOINT, *fit_folder.RESULTS):
+                    (out / name).unlink(missing_ok=True)
+                with replacing(stamp) as scratch:
+                    scratch.write_text(key, encoding="utf-8")
+            title, notes = f"Breast cancer study under the {prior}", [self.caveat]
+            posterior = fit_to_folder(
+                prepared, tree, out, title, notes=notes, jobs=self.run.jobs, progress=True, **options
+            )
+        if posterior.best().shape[1] < 2 or X.shape[1] < 2:
+            raise InputError(f"The {prior} fit has fewer than two factors, too few for the study's figures.")
+        return posterior
+
+
+def link_to_fit(prior: str) -> Markup:
+    text = Markup(
+        '<p>The <a href="cancer-study/{0}/index.html">report of the {0} fit</a> has its traces.</p>'
+    )
+    return text.format(prior)
+
+
+def needs_data(title: str) -> Callable[[Callable[[Study], list[str]]], Callable[[Run], page.Section]]:
+    """Make a producer that reads the cohort or, without one, says how to get it."""
+
+    def producer(blocks: Callable[[Study], list[str]]) -> Callable[[Run], page.Section]:
+        @wraps(blocks)
+        def produce(run: Run) -> page.Section:
+            if run.data is None and not run.download:
+                notice = (
+                    "This figure needs the TCGA data, and is never drawn from simulated data. To make it:"
+                )
+                command = "pibp reproduce figure-4 figure-5 figure-6 --download    # or --data DIR"
+                logging.getLogger("pibp").info("Skipped, since it needs --data DIR or --download.")
+                return page.Section(title, [page.notice(notice), page.code(command)])
+            each = Study(run, read_cohort(run.data or download_study()))
+            counts = each.cohort.subtype.value_counts().to_dict()
+            other = "" if counts == published.TUMOURS else " The tumours are not the paper's 134."
+            return page.Section(title, [page.notice(each.caveat + other), *blocks(each)])
+
+        return produce
+
+    return producer

@@ -1,0 +1,85 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from pibp.cli import _options as options
+from pibp.theory.errors import InputError
+
+
+def command(
+    data: options.Data,
+    out: Annotated[Path, Option(metavar="DIR", file_okay=False, help="Where the results go.")],
+    tree: Annotated[
+        Path | None, Option(metavar="FILE", help="Newick, NHX or NEXUS.  [default: the IBP]")
+    ] = None,
+    tree_index: options.TreeIndex = None,
+    eta: Annotated[float | None, Option(metavar="X", help="Rescale the tree to this strength.")] = None,
+    transpose: options.Transpose = None,
+    header: options.Header = None,
+    labels: options.Labels = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    ignore: options.Ignore = None,
+    centre: options.Centre = False,
+    standardise: options.Standardise = False,
+    top: options.Top = None,
+    chains: options.Chains = 4,
+    draws: options.Draws = 1000,
+    warmup: options.Warmup = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    method: Annotated[str, Option(metavar="auto|miller", help="miller is the paper's algorithm.")] = "auto",
+    alpha: Annotated[float | None, Option(metavar="X", help="Fix α.  [default: sampled]")] = None,
+    sigma_a: Annotated[float | None, Option(metavar="X", help="Fix the loadings' deviation.")] = None,
+    sigma_x: Annotated[float | None, Option(metavar="X", help="Fix the noise's deviation.")] = None,
+    scale: Annotated[
+        float | None, Option(metavar="X", help="Of the variances' priors.  [default: the data's]")
+    ] = None,
+    init: Annotated[
+        Path | None, Option(metavar="FILE", help="A Z to start from, such as a factors.csv.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Extend the result in DIR to a larger --draws.")] = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Fit the binary factor model, and write the posterior, its tables and DIR/index.html.
+
+    After Ctrl-C or a kill, the same command goes on from its checkpoint to the draws of an unbroken run.
+    """
+    if tree is None and (eta is not None or tree_index is not None):
+        raise InputError("--eta and --tree-index need --tree.")
+
+    from pibp.experiments.inputs import describe, read_data, read_start, read_tree
+    from pibp.experiments.preprocessing import preprocess
+
+    X = read_data(data, transpose, header=header, labels=labels, decimal=decimal, sheet=sheet, ignore=ignore)
+    notes, prior = [f"Read {describe(X)} from {data.name}."], None
+    if tree:
+        X, prior = read_tree(tree, tree_index, X, eta)
+        notes.append(f"The tree is from {tree.name}.")
+    prepared, start = preprocess(X, centre, standardise, top), read_start(init) if init else None
+
+    from pibp.paper_figures.fit_run import fit_to_folder
+
+    fit_to_folder(
+        prepared,
+        prior,
+        out,
+        f"Factors of {data.name}",
+        notes=notes,
+        resume=resume,
+        overwrite=overwrite,
+        chains=chains,
+        draws=draws,
+        warmup=warmup,
+        seed=seed,
+        jobs=jobs,
+        method=method,
+        alpha=alpha,
+        sigma_a=sigma_a,
+        sigma_x=sigma_x,
+        scale=scale,
+        init=start,
+        progress=True,
+    )
+    print(out / "index.html")
