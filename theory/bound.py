@@ -106,7 +106,7 @@ class _Design:
     @classmethod
     def from_truth(cls, Z0: ArrayLike, tree: Tree | None, alpha: Real | None, snr: Fraction) -> "_Design":
         factors, tree = factors_on_tree(Z0, tree)
-        log_mass = log_mass_ball(factors, tree, alpha, digits=6)
+        log_mass = log_mass_ball(factors, tree, alpha, digits=4)
         near = NearGrams.around(factors, tree, alpha, snr)
         return cls(len(factors), int(factors.sum(axis=1).max()), log_mass, alpha, snr, near)
 

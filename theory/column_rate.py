@@ -8,16 +8,73 @@ falls, which brackets the integral over any interval, so no peak can hide from t
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
+from pibp.theory.balls import ball
 from pibp.theory.tree import Tree
 
 Counts = tuple[tuple[int, int], ...]
+Pass = Callable[[arb], arb]
+
+
+# With this many distinct subtrees of ones, the compiled pass repays the time that it takes to load.
+LARGE_SHAPE = 300
+
+
+class ColumnRates:
+    """log λ(z) on one tree with an error under 10^−digits. Use it inside `working_digits`."""
+
+    def __init__(self, tree: Tree, digits: int) -> None:
+        self.tree, self.digits = tree, digits
+        self._known: dict[ColumnShape, arb] = {}
+
+    @cached_property
+    def _lengths(self) -> list[arb]:
+        return [ball(t) for t in self.tree.exact_lengths.values]
+
+    @cached_property
+    def _flat(self) -> Any:
+        from pibp.theory.tree_pass import flatten
+
+        return flatten(self.tree.parent, self.tree.length, self.tree.n_leaves)
+
+    def log_rate(self, z: NDArray[np.bool_]) -> arb:
+        shape = column_shape(z, self.tree)
+        if shape not in self._known:
+            L = sum((self._lengths[length] * count for length, count in shape.off), arb(0))
+            F = switched_on(shape, self._lengths)
+            fits_doubles = self.digits <= 60 and self.tree.length[:-1].min() > 1e-30
+            if len(shape.clades) >= LARGE_SHAPE and fits_doubles:
+                F = self._with_doubles_where_they_suffice(F, z, L)
+            self._known[shape] = arb(integrate(F, L, self.tree, self.digits).log(), f"1e-{self.digits}")
+        return self._known[shape]
+
+    def _with_doubles_where_they_suffice(self, F: Pass, z: NDArray[np.bool_], L: arb) -> Pass:
+        from pibp.theory.tree_pass import log_intensity, outline
+
+        column = outline(self._flat, z.astype(np.uint8))._replace(zero_length=0.0)
+
+        def rough(gamma: arb) -> arb:
+            t = float(gamma.log())
+            return arb(log_intensity(self._flat, column, t)).exp() * gamma.expm1() / gamma
+
+        # Rounding in the compiled pass, relative to F, with a margin: n logarithms summed to a size near n.
+        rounding = 1e-14 * self.tree.n_leaves**1.5
+        if rounding < 10.0**-self.digits:
+            return rough
+        small = integrate(rough, L, self.tree, 2) * arb(10) ** -self.digits / rounding / 100
+
+        def mixed(gamma: arb) -> arb:
+            value = rough(gamma)
+            return value if value * gamma * (-gamma * L).exp() / gamma.expm1() < small else F(gamma)
+
+        return mixed
 
 
 class ColumnShape(NamedTuple):
@@ -58,7 +115,7 @@ def _tally(keys: NDArray[np.int64]) -> Counts:
     return tuple(zip(values.tolist(), counts.tolist(), strict=True))
 
 
-def switched_on(shape: ColumnShape, lengths: Sequence[arb]) -> Callable[[arb], arb]:
+def switched_on(shape: ColumnShape, lengths: Sequence[arb]) -> Pass:
     """F as a function of γ: the pass up the tree. It adds and multiplies positive numbers only."""
     used = {length: lengths[length] for length, _ in shape.clades}
 
@@ -87,7 +144,7 @@ class _Point(NamedTuple):
     value: arb  # the integrand in t
 
 
-def integrate(F: Callable[[arb], arb], L: arb, tree: Tree, digits: int) -> arb:
+def integrate(F: Pass, L: arb, tree: Tree, digits: int) -> arb:
     """∫ F(γ) e^(−γL) dγ/(e^γ − 1) with a relative error under 10^−digits.
 
     The rule is the trapezoid in t, where logit p = t − e^(first − t) + e^(t − last), so that both tails
@@ -103,12 +160,10 @@ def integrate(F: Callable[[arb], arb], L: arb, tree: Tree, digits: int) -> arb:
         rising, falling = F(gamma).mid(), (-gamma * L).exp() / odds
         return _Point(t, gamma, rising, falling, rising * falling * (1 + left + right) * odds / (1 + odds))
 
-    # Beyond these ends the integrand is under 10^−digits of the total; see docs/model.md.
-    reach = math.log((digits + 5) * math.log(10) + 3 * last) + 1
-    step = 2.0
-    points = [
-        point(step * k) for k in range(math.floor((first - reach) / 2), math.ceil((last + reach) / 2) + 1)
-    ]
+    # Past these ends the integrand is negligible: it is O(γT) on the left, and under γⁿe^−γ on the right.
+    nats, step = (digits + 5) * math.log(10), 2.0
+    start, stop = first - math.log(nats) - 1, last + math.log(4 * (tree.n_leaves + nats))
+    points = [point(step * k) for k in range(math.floor(start / step), math.ceil(stop / step) + 1)]
     live, total = list(pairwise(points)), sum((p.value for p in points), arb(0))
     while True:
         floor = max((a.rising * b.falling * (b.gamma - a.gamma)).mid() for a, b in live)

@@ -6,7 +6,6 @@ The number of columns equal to a non-zero pattern z is Poisson(α λ(z)), indepe
 import logging
 from collections import Counter
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 import mpmath
@@ -15,7 +14,7 @@ from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
 from pibp.theory.balls import ball, midpoint, working_digits
-from pibp.theory.column_rate import ColumnShape, column_shape, integrate, switched_on
+from pibp.theory.column_rate import ColumnRates
 from pibp.theory.errors import InputError
 from pibp.theory.factor_model import binary_matrix
 from pibp.theory.group_mass import certified_harmonic, certified_log_rate, log_mass_from_rates
@@ -101,12 +100,7 @@ def log_rate_balls(columns: Any, tree: Tree, digits: int, spare_digits: int = 0)
     n, digits = tree.n_leaves, _checked(digits) + spare_digits + 1
     groups = _as_groups(tree)
     with working_digits(digits, n):
-        lengths = [ball(t) for t in tree.exact_lengths.values]
-
-        @cache
-        def of_shape(shape: ColumnShape) -> arb:
-            L = sum((lengths[length] * count for length, count in shape.off), arb(0))
-            return arb(integrate(switched_on(shape, lengths), L, tree, digits).log(), f"1e-{digits}")
+        rates = ColumnRates(tree, digits)
 
         def of_column(z: NDArray[np.bool_]) -> arb:
             if groups:
@@ -114,7 +108,7 @@ def log_rate_balls(columns: Any, tree: Tree, digits: int, spare_digits: int = 0)
                 ones = np.bincount(tree.parent[:n][z] - n, minlength=len(sizes))
                 if (ones == sizes).sum() <= CERTIFIED_FULL_GROUPS:
                     return certified_log_rate(ones.tolist(), sizes, eta, digits)
-            return of_shape(column_shape(z, tree))
+            return rates.log_rate(z)
 
         return [of_column(z) for z in columns]
 

@@ -1,6 +1,7 @@
 """The one rule that turns any rooted tree into a tree of the model. All arithmetic is exact."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 
 from pibp.theory.errors import InputError
@@ -35,8 +36,11 @@ def unit_depth_lengths(
     """Edge lengths that put every leaf at depth 1 on an edge of its own, and a note for each change."""
     root, notes = order[0], []
     length = _checked_lengths(parent, given, order, leaves)
-    if length[root] and len(order) > 1:
+    if length[root]:
         notes.append(f"The edge of length {float(length[root]):g} above the root was ignored.")
+    if not any(length[node] for node in order[1:]):
+        length = [Fraction(1)] * len(parent)
+        notes.append("The tree has no edge lengths, so every edge was given length 1.")
     length[root] = Fraction(0)
     depth = list(length)
     for node in order[1:]:
@@ -50,27 +54,18 @@ def unit_depth_lengths(
     for node in order[1:]:
         fork[node] = node if below[node] > 1 else fork[parent[node]]
     deepest = greatest * (1 - ROUNDING)
-    tied = sum(deepest <= depth[leaf] == depth[fork[leaf]] for leaf in leaves) if greatest else 0
+    tied = sum(deepest <= depth[leaf] == depth[fork[leaf]] for leaf in leaves)
     if 1 - ROUNDING <= least <= greatest <= 1 + ROUNDING and not tied:
         return length, notes
 
-    if greatest == 0:
-        n, greatest = len(leaves), Fraction(1)
-        depth = [Fraction(n - count, max(n - 1, 1)) for count in below]
+    if abs(greatest - 1) > ROUNDING:
+        divisor = Decimal(greatest.numerator) / greatest.denominator
+        notes.append(f"Edge lengths were divided by {divisor:.6g}, the depth of the deepest leaf.")
+    if short := sum(depth[leaf] < deepest for leaf in leaves):
         notes.append(
-            "The tree has no edge lengths, so a node with m of the n leaves below it was put at depth "
-            "(n − m)/(n − 1)."
+            f"The edges of {short} of {len(leaves)} leaves were extended to reach depth 1, "
+            f"by up to {float(1 - least / greatest):.2g}."
         )
-    else:
-        if abs(greatest - 1) > ROUNDING:
-            notes.append(
-                f"Edge lengths were divided by {float(greatest):.6g}, the depth of the deepest leaf."
-            )
-        if short := sum(depth[leaf] < deepest for leaf in leaves):
-            notes.append(
-                f"The edges of {short} of {len(leaves)} leaves were extended to reach depth 1, "
-                f"by up to {float(1 - least / greatest):.2g}."
-            )
     scale = 1 / greatest
     if tied:
         scale *= 1 - OWN_EDGE

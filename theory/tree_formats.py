@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -17,52 +16,98 @@ MAX_BYTES = 100 * 2**20
 MAX_LEAVES = 200_000
 
 
+# A comment may hold another. An apostrophe inside a word opens no quotation.
+_COMMENT = r"\[(?:[^\[\]]++|\[[^\]]*+\]?)*+\]?"
+_QUOTED = r"(?<![^\s(),;=\]])(?:'[^']*+'?)++"
+_OPAQUE = re.compile(f"{_COMMENT}|{_QUOTED}")
+_WORD = re.compile(rf"{_COMMENT}|{_QUOTED}|[^\s,\[]++|,")
+
+
 def parse(text: str, index: int | None) -> tuple[list[int], list[str | None], list[str]]:
-    """The parents, edge lengths as written, and leaf labels of one tree, from left to right."""
-    if not text.strip():
-        raise InputError("The tree is empty; give Newick or NEXUS text such as ((a,b),c);")
-    chosen, count = None, 0
-    index = None if index is None else whole(index, "The index of the tree")
-    for count, tree in enumerate(_trees(text), 1):
-        if count - 1 == (index or 0):
-            chosen = tree
-            if index is not None:
-                break
-    if count == 0:
-        raise InputError("No tree was found; give Newick text, or NEXUS with a TREES block.")
-    if chosen is None or (index is None and count > 1):
-        found = "is 1 tree" if count == 1 else f"are {count} trees"
-        raise InputError(f"There {found}; choose one by its index, from 0 to {count - 1}.")
-    nodes = list(chosen.preorder_node_iter())
-    number = {id(node): position for position, node in enumerate(nodes)}
-    labels = [node.taxon.label if node.taxon else node.label for node in nodes if node.is_leaf()]
+    """The parents, edge lengths as written, and leaf labels of one tree, from left to right.
+
+    DendroPy gets only the chosen tree's Newick. It would need minutes for a posterior sample of trees, and
+    its NEXUS reader never returns from some damaged files.
+    """
+    if not isinstance(text, str):
+        raise InputError("Tree.from_newick takes text; use Tree.read for a file.")
+    is_nexus = text.lstrip()[:6].upper() == "#NEXUS"
+    chosen = 0 if index is None else whole(index, "The index of the tree")
+    bare = _OPAQUE.sub(lambda match: " " * len(match[0]), text)
+    statement = r";\s*+u?tree\b[^;=]*+=([^;]*+)" if is_nexus else r"(?<![^;])([^;(]*+\([^;]*+)"
+    spans = [match.span(1) for match in re.finditer(statement, bare, re.IGNORECASE)]
+    if not spans:
+        cause = "No tree was found" if text.strip() else "The tree is empty"
+        raise InputError(f"{cause}; give Newick such as ((a,b),c); or NEXUS with a TREES block.")
+    found = "is 1 tree" if len(spans) == 1 else f"are {len(spans)} trees"
+    must_choose = InputError(f"There {found}; choose one by its index, from 0 to {len(spans) - 1}.")
+    if chosen >= len(spans):
+        raise must_choose
+    start, end = spans[chosen]
+    if max(bare.count(",", start, end) + 1, nesting := bare.count("(", start, end)) > MAX_LEAVES:
+        raise InputError(
+            f"A tree in a file may have {MAX_LEAVES:,} leaves and as many clades; prune it first."
+        )
+    if re.compile(r":[^,():]*+:").search(bare, start, end):
+        raise InputError("An edge has more than one colon; give each edge one length, as in a:0.5.")
+    # The padding keeps the file's line and column numbers in the parser's errors.
+    padding = "\n" * text.count("\n", 0, start) + " " * (start - text.rfind("\n", 0, start) - 1)
+    nodes = _nodes(padding + text[start:end] + ";", nesting)
+    if index is None and len(spans) > 1:
+        raise must_choose
+
+    labels = [node.label for node in nodes if node.is_leaf()]
     if unnamed := [leaf for leaf, label in enumerate(labels, 1) if not label]:
         raise InputError(f"Leaf {unnamed[0]} from the left has no label; name every leaf.")
+    if is_nexus:
+        labels = _translated(labels, text, bare[:start])
+    number = {id(node): position for position, node in enumerate(nodes)}
     return [number.get(id(node.parent_node), -1) for node in nodes], [n.edge.length for n in nodes], labels
 
 
-def _trees(text: str) -> Iterator[Any]:
+def _nodes(newick: str, nesting: int) -> list[Any]:
     import dendropy
 
-    is_nexus = text.lstrip()[:6].upper() == "#NEXUS"
-    with _nesting(text.count("(")):
-        try:
-            yield from dendropy.Tree.yield_from_files(
-                [StringIO(text)],
-                schema="nexus" if is_nexus else "newick",
-                taxon_namespace=dendropy.TaxonNamespace(is_case_sensitive=True),
-                case_sensitive_taxon_labels=True,
+    try:
+        with _nesting(nesting):
+            tree = dendropy.Tree.get(
+                data=newick,
+                schema="newick",
                 preserve_underscores=True,
-                suppress_leaf_node_taxa=not is_nexus,
+                suppress_leaf_node_taxa=True,
                 extract_comment_metadata=False,
                 edge_length_type=str,
             )
-        except dendropy.utility.error.DataParseError as error:
-            cause = str(error.message).split("\n")[0][:200]
-            raise InputError(
-                f"Not valid {'NEXUS' if is_nexus else 'Newick'} at line {error.line_num}, "
-                f"column {error.col_num}: {cause}"
-            ) from None
+    except dendropy.utility.error.DataParseError as error:
+        raise InputError(
+            f"The tree is not valid Newick at line {error.line_num}, column {error.col_num} "
+            f"({str(error.message).splitlines()[0][:120]}); check the brackets, and put a label that has "
+            "spaces or punctuation in single quotes."
+        ) from None
+    except ValueError:
+        raise InputError("The tree is empty; give Newick such as ((a,b),c);") from None
+    return list(tree.preorder_node_iter())
+
+
+def _translated(labels: list[str], text: str, bare_head: str) -> list[str]:
+    """NEXUS names a leaf by a key of the TRANSLATE table, by its taxon's label, or by its taxon's number."""
+
+    def words(command: str, since: int) -> list[str]:
+        found = list(re.compile(rf";\s*+{command}\b([^;]*+)", re.IGNORECASE).finditer(bare_head, since))
+        listed = _WORD.findall(text, *found[-1].span(1)) if found else []
+        return [w[1:-1].replace("''", "'") if w[0] == "'" else w for w in listed if w[0] != "["]
+
+    block = max((match.start() for match in re.finditer(r"(?i)\bbegin\s++trees\b", bare_head)), default=0)
+    table, taxa = words("translate", block), words("taxlabels", 0)
+    if table[-1:] == [","]:
+        table.pop()
+    if table and (len(table) % 3 != 2 or set(table[2::3]) - {","}):
+        raise InputError(
+            "The TRANSLATE table must list pairs of a key and a label; quote labels with spaces."
+        )
+    names = {str(number): taxon for number, taxon in enumerate(taxa, 1)}
+    names |= {taxon: taxon for taxon in taxa} | dict(zip(table[::3], table[1::3], strict=True))
+    return [names.get(label, label) for label in labels]
 
 
 @contextmanager
