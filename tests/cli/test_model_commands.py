@@ -24,8 +24,8 @@ def test_mass(name, files, run_cli, caplog):
 
 
 def test_bound_prints_what_the_function_returns_rounded_up(run_cli):
-    options = ["--n", 100, "--k0", 3, "--shared", 1, "--eta", 0.5, "--p", 9000]
-    expected = pibp.bound(n=100, k0=3, shared=1, eta=0.5, p=9000).miss
+    options = ["--n", 100, "--k0", 3, "--shared", 1, "--eta", 0.5, "--p", 12000]
+    expected = pibp.bound(n=100, k0=3, shared=1, eta=0.5, p=12000).miss
     assert json.loads(run_cli("bound", *options, "--json").out)["miss"] == expected < 1
     assert expected <= float(run_cli("bound", *options).out.splitlines()[2].split()[1]) < 1.011 * expected
 
