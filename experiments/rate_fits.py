@@ -84,19 +84,18 @@ def fit_power_law(
     response: str,
     predictors: Sequence[str],
     cells: Sequence[str] | None = None,
-    given_positive: bool = False,
+    positive: str | None = None,
     resamples: int = RESAMPLES,
 ) -> PowerLaw:
     """Fit the mean of `response` ≥ 0, weighing relative errors equally (gamma quasi-likelihood).
 
-    With `given_positive`, fit its mean given that it is not 0: one half of a hurdle model, whose other half
-    is `fit_threshold`.
+    If a row is a mean of draws, and the column `positive` is the share of them that are not 0, this fits
+    the mean of those draws: one half of a hurdle model, whose other half is `fit_threshold`.
     """
     y = _response(frame, response)
     weights = resampling_weights(frame, cells or predictors, resamples)
-    if given_positive:
-        weights = weights * (y > 0)
-    design, count, total = _pool(frame, predictors, weights, weights * y)
+    counted = weights * _response(frame, positive) if positive else weights
+    design, count, total = _pool(frame, predictors, counted, weights * y)
     mean, seen = total / np.maximum(count, 1e-300), total[0] > 0
     start = np.linalg.lstsq(design[seen], np.log(mean[0, seen]))[0]
     coefficients = _minimise(_gamma_loss, design, count, mean, start)

@@ -26,6 +26,18 @@ class Producer:
 PRODUCERS: tuple[Producer, ...] = (
     # The claims of both papers
     # The first paper's simulations
+    Producer("contraction", "contraction.main:produce", "Posterior error against both rates"),
+    Producer("contraction-copies", "contraction.copies:produce", "Repeated columns, by an exact sum"),
+    Producer("contraction-eta", "contraction.strength:produce", "The strength η of the tree"),
+    Producer("contraction-variances", "contraction.variances:produce", "What Theorem A.2 misses"),
+    Producer("figure-1", "design_figures:figure_1", "The two-group tree", reduced=False),
+    Producer("figure-2", "design_figures:figure_2", "The first simulation's design", reduced=False),
+    Producer("figure-3", "design_figures:figure_3", "The second simulation's design", reduced=False),
+    Producer("table-1", "simulation_tables:table_1", "The first simulation, at σ_X = 0.5"),
+    Producer("table-2", "simulation_tables:table_2", "The second simulation, at σ_X = 0.5"),
+    Producer("table-1-noisier", "simulation_tables:table_1_noisier", "The same at σ_X² = 0.5", default=False),
+    Producer("table-2-noisier", "simulation_tables:table_2_noisier", "The same at σ_X² = 0.5", default=False),
+    Producer("cold-starts", "cold_starts:produce", "Cold starts against starts at the truth"),
     # The cancer study
     Producer("figure-4", "cancer.figures:figure_4", "factors of breast tumours (needs data)", reduced=False),
     Producer("figure-5", "cancer.figures:figure_5", "factors and recurrence (needs data)", reduced=False),

@@ -71,9 +71,7 @@ def _produce(producer: Producer, run: Run) -> page.Section:
         Markup('<a href="{0}">{0}</a>').format(name) for name in [*run.outputs, sidecar]
     )
     footer = Markup('<p class="muted">Made by <code>{}</code>. Files: {}.</p>').format(command, links)
-    warning = page.notice(
-        f"{REDUCED}: smaller than the study that `pibp reproduce {producer.name} --full` runs."
-    )
+    warning = page.notice(f"{REDUCED}: add --full for the whole study.")
     return page.Section(section.title, [*[warning] * run.reduced, *section.blocks, footer])
 
 

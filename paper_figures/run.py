@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from pibp.experiments.runner import Runner
 from pibp.paper_figures import page, style
@@ -42,6 +43,9 @@ class Run:
     def figure(self, figure: Figure, name: str, caption: str) -> Markup:
         """Save NAME.png and NAME.pdf, and return the figure as a block of the page."""
         if self.reduced:
+            strip = 0.11 / figure.get_figheight()
+            if isinstance(layout := figure.get_layout_engine(), ConstrainedLayoutEngine):
+                layout.set(rect=(0, strip, 1, 1 - strip))
             figure.text(0.997, 0.003, REDUCED, ha="right", va="bottom", fontsize=6.5, color=style.GREY)
         self.outputs += [f"{name}.png", f"{name}.pdf"]
         return page.image(style.save_figure(figure, self.out, name), self._labelled(caption))

@@ -49,7 +49,7 @@ def test_nested_columns_are_clades_of_the_right_tree_alone():
     columns = {column.tobytes() for column in design.Z0.T}
     assert len(columns) == 8 and columns <= clades(design.right_tree)
     assert not columns & clades(design.wrong_tree)
-    assert set(draw("nested", K0=2).right_tree.length) == {0, 0.5}
+    assert set(draw("nested", K0=2, shared=0).right_tree.length) == {0, 0.5}
 
 
 def test_the_tables_designs_follow_the_text():

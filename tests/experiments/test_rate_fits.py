@@ -41,7 +41,7 @@ def test_intervals_cover_with_zeros_and_shared_noise_and_fail_when_the_zeros_are
         fit = fit_power_law(frame, "y", ["n", "p"], cells=["n"], resamples=200)
         hits.append([covers(fit, "n", 3), covers(fit, "p", -1)])
     assert all(LEAST <= count <= MOST for count in np.sum(hits, axis=0))
-    positive = fit_power_law(frame, "y", ["n", "p"], cells=["n"], given_positive=True)
+    positive = fit_power_law(frame.eval("alive = y > 0"), "y", ["n", "p"], cells=["n"], positive="alive")
     assert not covers(positive, "p", -1) and positive.exponents["p"] == pytest.approx(-0.7, abs=0.1)
 
 

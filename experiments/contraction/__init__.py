@@ -1,0 +1,1 @@
+"""The contraction study: posterior error against n, K₀, β and p."""

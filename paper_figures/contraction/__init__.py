@@ -1,0 +1,1 @@
+"""The figures, tables and text of the contraction study."""
