@@ -55,6 +55,10 @@ def _mostly_text(cells: list[str]) -> bool:
     return 2 * sum(map(is_text, filled)) > len(filled)
 
 
+def _could_be_names(cells: list[str]) -> bool:
+    return _mostly_text(cells) or (len(cells) > 2 and _counts(cells)) or _rises(cells[:_COLUMNS_JUDGED])
+
+
 def cut_grid(sheet: Sheet) -> Grid:
     """Find the table under any titles and comments."""
     head = sheet.head
@@ -66,7 +70,7 @@ def cut_grid(sheet: Sheet) -> Grid:
     right = min(length, max(_filled(cells)[-1] for cells in lower) + 1)
     start = _first_row(head, left, right)
     top = head[start].cells
-    if start + 1 < len(head) and len(top) == length - 1 == right - 1 and _mostly_text(top):
+    if start + 1 < len(head) and len(top) == length - 1 == right - 1 and _could_be_names(top):
         # R's write.table leaves out the cell above the row names.
         top = ["", *top]
     elif (
@@ -174,24 +178,34 @@ def has_header(grid: Grid) -> bool:
     (corner, *names), *body = [row.cells[:_COLUMNS_JUDGED] for row in grid.head]
     first, values = [cells[0] for cells in body], [cells[1:] for cells in body]
     labelled = _mostly_text(first) or (len(first) > 1 and _distinct_wholes(first))
-    if not names:
-        return is_text(corner) and not _SPOILT_NUMBER.search(corner)
+    if not names and is_text(corner):
+        return not _SPOILT_NUMBER.search(corner)
     if _mostly_text(names) or (is_text(corner) and is_label_heading(corner)):
         return True
     if not corner.strip() and labelled:
         return True
-    if _counts([corner, *names]) and len(names) >= 3 and not any(_counts(cells) for cells in body):
+    # pandas heads unnamed columns 0, 1, 2, …
+    numbered = names if is_text(corner) else [corner, *names]
+    counting = _counts(numbered) and not any(_counts(cells[-len(numbered) :]) for cells in body)
+    if counting and len(numbered) > 3:
         return True
     if is_text(corner) and not _mostly_text(first) and (any(map(is_text, names)) or _distinct_wholes(names)):
         return True
     unlike_labels = is_text(corner) and len(first) > 2 and not re.search(r"\d", corner)
     if (
         (unlike_labels and all(re.search(r"\d", label) for label in first))
+        or (
+            counting
+            and len(body) > 3
+            and numbered[0] == "0"
+            and (len(numbered) > 2 or _mostly_fractions(body))
+        )
         or (len(names) > 1 and _distinct_wholes(names) and len(body) > 3 and _mostly_fractions(values))
         or (_rises(names) and not any(map(_rises, values)))
     ):
         raise grid.sheet.error(
-            "this row could be names or data; put 'id' above the labels, or say --header or --no-header.",
+            "this row could be names or data; give the columns names in words, or say --header or "
+            "--no-header.",
             grid.head[0].line,
         )
     return False

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none"})
 _WORDS = dict.fromkeys(MISSING, math.nan) | {"true": 1.0, "false": 0.0}
 _WORDS |= {sign + word: math.inf for sign in ("", "+", "-") for word in ("inf", "infinity")}
-_USUAL_MISSING = dict.fromkeys(["", "NA", "N/A", "null"], "nan")
+_USUAL_WORDS = {
+    case(word): str(_WORDS[word]) for word in _WORDS for case in (str.lower, str.upper, str.title)
+}
 _GROUPING = {".": ", '’\xa0\u202f", ",": ". '’\xa0\u202f"}
 _NUMERAL = {
     mark: re.compile(
@@ -43,10 +45,11 @@ def numbers(cells: list[str], decimal: str = ".") -> NDArray[np.float64] | None:
     # float() reads 1_2 as 12.
     if "_" not in joined and (decimal == "." or "." not in joined):
         plain = cells if decimal == "." or not cells else joined.replace(",", ".").split("\0")
-        try:
-            return np.fromiter(map(float, map(_USUAL_MISSING.get, plain, plain)), float, len(plain))
-        except ValueError:
-            pass
+        for spelling in (plain, map(_USUAL_WORDS.get, plain, plain)):
+            try:
+                return np.fromiter(map(float, spelling), float, len(plain))
+            except ValueError:
+                pass
     values = [number(cell, decimal) for cell in cells]
     return None if None in values else np.array(values, float)
 

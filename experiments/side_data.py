@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -25,6 +26,8 @@ def read_groups(path: Path, column: str | None = None, sheet: str | None = None)
     table = read_table(path, sheet)
     if table.shape[1] < 2:
         raise InputError(f"{path} needs a column of sample labels and a column of groups.")
+    if column is None and "group" in map(column_key, table.columns):
+        column = "group"
     if column is None and table.shape[1] > 2:
         names = ", ".join(map(repr, table.columns[:12]))
         raise InputError(f"{path} has the columns {names}; say with --column which one holds the groups.")
@@ -39,13 +42,13 @@ def read_groups(path: Path, column: str | None = None, sheet: str | None = None)
         is_label_heading(str(samples.name)) or _is_word(groups.name, samples)
     ):
         raise InputError(f"{path} seems to have no header; start it with a line such as 'sample,group'.")
-    spellings = groups.drop_duplicates()
-    if (
-        len(clashes := spellings[spellings.str.casefold().duplicated(keep=False)])
-        and len(clashes.iloc[0]) > 1
-    ):
-        first, second = clashes[clashes.str.casefold() == clashes.iloc[0].casefold()].iloc[:2]
-        raise InputError(f"{path} has the groups {first!r} and {second!r}; spell them alike, or rename one.")
+    spelling: dict[str, str] = {}
+    for group in dict.fromkeys(groups):
+        key = unicodedata.normalize("NFKC", group).casefold().rstrip(".")
+        if len(key) > 1 and (first := spelling.setdefault(key, group)) != group:
+            raise InputError(
+                f"{path} has the groups {first!r} and {group!r}; spell them alike, or rename one."
+            )
     if (unknown := groups.isin(["", "NA", "N/A", "NaN", "nan", "#N/A"])).any():
         line = groups.index[unknown][0]
         raise InputError(
