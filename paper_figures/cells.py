@@ -61,7 +61,9 @@ def header_rows(table: pd.DataFrame) -> list[list[tuple[str, int]]]:
 
 
 def escape_latex(text: str) -> str:
-    return text.translate(_LATEX_CODES)
+    # Unicode lacks these subscripts and exponents, so they are spelled as in σ_X and K₀^(2β).
+    escaped = re.sub(r"(\\sigma|\\\|)\$\\_([AXF])", r"\1_\2$", text.translate(_LATEX_CODES))
+    return re.sub(r"(?<=_0\$)\\textasciicircum\{\}\(([^()]*)\)", r"\\textsuperscript{\1}", escaped)
 
 
 def latex_table(cells: pd.DataFrame, caption: str, label: str) -> str:

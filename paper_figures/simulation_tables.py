@@ -22,7 +22,7 @@ def _produce(run: Run, table: int, noisier: bool) -> page.Section:
     chains = run_table(run.runner, table, NOISE_VARIANCES[noisier], run.full)
     cells = summarise(chains, table)
     setting = f"{noise}, {chains['replicate'].nunique()} replicates of {STEPS} steps, on a reconstructed Z₀"
-    error = f"n^(−1/2) ‖ZZᵀ − Z₀Z₀ᵀ‖_F of the last draw: mean and standard error. {setting}."
+    error = f"‖ZZᵀ − Z₀Z₀ᵀ‖_F / √n of the last draw: mean and standard error. {setting}."
     count = f"Factors that five or more samples share in the last draw: mean and standard error. {setting}."
     rules = (
         f"The claims of section 5, with mean differences over rows and 95% intervals; {setting}. Small p is "

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from pibp.paper_figures import page, registry, style
-from pibp.paper_figures.cells import format_number, latex_table
+from pibp.paper_figures.cells import escape_latex, format_number, latex_table
 from pibp.paper_figures.registry import Producer
 
 MARKUP = r"<script>alert(1)</script> $x_1$ & 100% \input{a}"
@@ -86,4 +86,7 @@ def test_latex_groups_headers_and_spells_out_symbols():
     columns = pd.MultiIndex.from_tuples([("", "K₀"), ("IBP", "β"), ("IBP", "Π")])
     latex = latex_table(pd.DataFrame([["1", "2 ± 1", "3"]], columns=columns), "", "t")
     assert latex.isascii()
+    assert escape_latex("σ_X K₀^(2β) a_X^(2)") == (
+        r"$\sigma_X$ K$_0$\textsuperscript{2$\beta$} a\_X\textasciicircum{}(2)"
+    )
     assert all(code in latex for code in (r"\multicolumn{2}{c}{IBP}", r"$\beta$", r"$\Pi$", "K$_0$"))
