@@ -17,7 +17,7 @@ from pibp.theory.tree import Tree
 
 MAX_CLASSES = 5_000_000
 MAX_LEAVES = 10
-MAX_STEPS = 2_000_000
+MAX_STEPS = 500_000
 
 
 def all_patterns(n: int) -> NDArray[np.int64]:

@@ -25,6 +25,7 @@ MAX_DIGITS = 1000
 # Past these counts the certified rule is slower than the general one.
 CERTIFIED_GROUPS = 100
 CERTIFIED_FULL_GROUPS = 4
+CERTIFIED_DIGITS = 120
 
 
 def log_prior_mass(
@@ -106,7 +107,9 @@ def log_rate_balls(columns: Any, tree: Tree, digits: int, spare_digits: int = 0)
             if groups:
                 sizes, eta = groups
                 ones = np.bincount(tree.parent[:n][z] - n, minlength=len(sizes))
-                if (ones == sizes).sum() <= CERTIFIED_FULL_GROUPS:
+                if eta == 0 or (
+                    (ones == sizes).sum() <= CERTIFIED_FULL_GROUPS and digits <= CERTIFIED_DIGITS
+                ):
                     return certified_log_rate(ones.tolist(), sizes, eta, digits)
             return rates.log_rate(z)
 

@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 TreeFile = Annotated[
     Path | None, Option("--tree", metavar="FILE", help="Newick, NEXUS or NHX.  [default: the IBP]")
 ]
-TreeIndex = Annotated[int | None, Option(metavar="I", help="Which of the file's trees, from 0.")]
 Alpha = Annotated[str | None, Option(metavar="A", help="Fix α.  [default: a Gamma(1, 1) prior]")]
-Transpose = Annotated[bool, Option("--transpose", help="The samples are the file's columns.")]
 SigmaA = Annotated[float, Option(metavar="S", help="Standard deviation of the loadings.")]
 SigmaX = Annotated[float, Option(metavar="S", help="Standard deviation of the noise.")]
 
@@ -35,14 +33,14 @@ def read_tree(path: Path | None, index: int | None) -> "Tree | None":
     return tree
 
 
-def read_factors(path: Path, transpose: bool) -> Any:
+def read_factors(path: Path, transpose: bool | None, **layout: Any) -> Any:
     """Z as a DataFrame, or as an array if the file gives its samples no labels."""
     import pandas as pd
 
     from pibp.experiments.tables import read_matrix
     from pibp.theory.factor_model import binary_matrix
 
-    Z = read_matrix(path, transpose)
+    Z = read_matrix(path, bool(transpose), **layout)
     try:
         factors = binary_matrix(Z)
     except InputError as error:

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pibp.cli._truth import Alpha, SigmaA, SigmaX, Transpose, TreeFile, TreeIndex, read_factors, read_tree
+from pibp.cli import _options as options
+from pibp.cli._truth import Alpha, SigmaA, SigmaX, TreeFile, read_factors, read_tree
 
 
 def command(
@@ -15,8 +16,13 @@ def command(
         Argument(metavar="[Z0]", help="The true factors: a table of 0 and 1.", show_default=False),
     ] = None,
     tree: TreeFile = None,
-    tree_index: TreeIndex = None,
-    transpose: Transpose = False,
+    tree_index: options.TreeIndex = None,
+    transpose: options.Transpose = None,
+    header: options.Header = None,
+    labels: options.Labels = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    ignore: options.Ignore = None,
     n: Annotated[int | None, Option("--n", metavar="N", help="Without Z0: the number of samples.")] = None,
     k0: Annotated[int | None, Option(metavar="K", help="Without Z0: the number of true factors.")] = None,
     shared: Annotated[
@@ -40,7 +46,19 @@ def command(
     """
     from pibp.theory.bound import bound
 
-    Z0 = None if factors is None else read_factors(factors, transpose)
+    Z0 = (
+        None
+        if factors is None
+        else read_factors(
+            factors,
+            transpose,
+            header=header,
+            labels=labels,
+            decimal=decimal,
+            sheet=sheet,
+            ignore=ignore or (),
+        )
+    )
     result = bound(
         Z0,
         read_tree(tree, tree_index),

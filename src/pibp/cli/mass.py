@@ -3,14 +3,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pibp.cli._truth import Alpha, Transpose, TreeFile, TreeIndex, read_factors, read_tree
+from pibp.cli import _options as options
+from pibp.cli._truth import Alpha, TreeFile, read_factors, read_tree
 
 
 def command(
     factors: Annotated[Path, Argument(metavar="Z", help="A table of 0 and 1, one row a sample.")],
     tree: TreeFile = None,
-    tree_index: TreeIndex = None,
-    transpose: Transpose = False,
+    tree_index: options.TreeIndex = None,
+    transpose: options.Transpose = None,
+    header: options.Header = None,
+    labels: options.Labels = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    ignore: options.Ignore = None,
     alpha: Alpha = None,
     digits: Annotated[int, Option(metavar="D", help="Significant digits.")] = 30,
 ) -> None:
@@ -22,5 +28,8 @@ def command(
 
     from pibp.theory.prior_mass import log_prior_mass
 
-    log_mass = log_prior_mass(read_factors(factors, transpose), read_tree(tree, tree_index), alpha, digits)
+    Z = read_factors(
+        factors, transpose, header=header, labels=labels, decimal=decimal, sheet=sheet, ignore=ignore or ()
+    )
+    log_mass = log_prior_mass(Z, read_tree(tree, tree_index), alpha, digits)
     print(mpmath.nstr(log_mass, digits, strip_zeros=False))

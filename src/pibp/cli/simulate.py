@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Option
 
-from pibp.cli._truth import Alpha, SigmaA, SigmaX, TreeFile, TreeIndex, read_factors, read_tree
+from pibp.cli import _options as options
+from pibp.cli._truth import Alpha, SigmaA, SigmaX, TreeFile, read_factors, read_tree
 from pibp.theory.errors import InputError
 
 FILES = ("data.csv", "factors.csv", "tree.nwk")
@@ -19,13 +20,19 @@ def command(
     groups: Annotated[int | None, Option(metavar="G", min=1, help="Split them into equal groups.")] = None,
     eta: Annotated[str | None, Option(metavar="E", help="The groups' strength.  [default: 0.5]")] = None,
     tree: TreeFile = None,
-    tree_index: TreeIndex = None,
+    tree_index: options.TreeIndex = None,
     factors: Annotated[Path | None, Option(metavar="FILE", help="Use this Z instead of drawing one.")] = None,
+    transpose: options.Transpose = None,
+    header: options.Header = None,
+    labels: options.Labels = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    ignore: options.Ignore = None,
     alpha: Alpha = None,
     sigma_a: SigmaA = 1.0,
     sigma_x: SigmaX = 1.0,
-    seed: Annotated[int, Option(metavar="S", min=0, help="The random seed.")] = 0,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier result in DIR.")] = False,
+    seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Draw Z from the prior and X = ZA + E from the model. Give --n, --tree or --factors."""
     if (n is None) == (tree is None and factors is None):
@@ -61,7 +68,15 @@ def command(
         assert prior is not None
         Z = draw_poisson(prior, alpha, rng)
     else:
-        given = read_factors(factors, transpose=False)
+        given = read_factors(
+            factors,
+            transpose,
+            header=header,
+            labels=labels,
+            decimal=decimal,
+            sheet=sheet,
+            ignore=ignore or (),
+        )
         ones, prior = factors_on_tree(
             given, prior or Tree.star(getattr(given, "index", names("s", len(given))))
         )
