@@ -40,7 +40,7 @@ def describe(frame: pd.DataFrame) -> str:
         for axis, noun in zip(frame.axes, ("sample", "column"), strict=True)
     ]
     missing = frame.isna().to_numpy().sum()
-    return " × ".join(sizes) + (f", {missing:,} cells missing" if missing else "")
+    return " × ".join(sizes) + (f", {missing:,} of the cells missing" if missing else "")
 
 
 def aligned(frame: pd.DataFrame, tree: Tree) -> tuple[pd.DataFrame, Tree]:

@@ -1,0 +1,79 @@
+"""What `pibp fit` costs beside its imports and its sampling, and how fast tables are read.
+
+Run `python benchmarks/fit_command.py`. Times are CPU seconds.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import pibp
+from pibp.experiments import fit_folder
+from pibp.experiments.inputs import read_tree
+from pibp.paper_figures.fit_report import write_report
+
+
+def timed(job: Callable[[], Any]) -> tuple[float, Any]:
+    """The CPU time of a job, with that of the processes it starts, and its result."""
+    before, result = sum(os.times()[2:4]) + time.process_time(), job()
+    return sum(os.times()[2:4]) + time.process_time() - before, result
+
+
+def fresh_process(code: str, *arguments: object) -> float:
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return min(timed(lambda: subprocess.run(command, check=True, capture_output=True))[0] for _ in range(3))
+
+
+def write_inputs(folder: Path, n: int, p: int, K: int) -> tuple[Path, Path]:
+    rng = np.random.default_rng(0)
+    groups = rng.integers(0, 8, n)
+    Z = np.hstack([(rng.random((8, 3)) < 0.5)[groups], rng.random((n, K - 3)) < min(0.3, 3 / K)])
+    X = pd.DataFrame(Z @ rng.normal(size=(K, p)) + 0.5 * rng.normal(size=(n, p)))
+    X = X.add_prefix("m").add_prefix("s", axis=0)
+    X.to_csv(folder / "x.csv", float_format="%.6g")
+    (folder / "t.nwk").write_text(pibp.Tree.from_groups(groups, labels=list(X.index)).to_newick())
+    return folder / "x.csv", folder / "t.nwk"
+
+
+def small_fit(folder: Path) -> None:
+    data, tree = write_inputs(folder, 100, 20, 5)
+    imports = fresh_process("import numba, scipy.stats, pandas, matplotlib.pyplot")
+    arguments = ("fit", data, "--tree", tree, "--out", folder, "--overwrite")
+    whole = fresh_process("from pibp.cli import main; main()", *arguments)
+    print(f"100 × 20, defaults: {whole:.1f} s, {whole / imports:.1f} times the imports' {imports:.1f} s")
+
+
+def large_fit(folder: Path, n: int, p: int, K: int, draws: int) -> None:
+    data, tree = write_inputs(folder, n, p, K)
+    seconds = {}
+    seconds["pandas.read_csv"], _ = timed(partial(pd.read_csv, data, index_col=0))
+    seconds["matrix"], X = timed(partial(pibp.read_matrix, data))
+    seconds["tree"], (X, prior) = timed(partial(read_tree, tree, None, X))
+    seconds["sampling"], posterior = timed(partial(pibp.fit, X, prior, 2, draws, warmup=draws))
+    seconds["saving"], _ = timed(partial(posterior.save, folder / "posterior.nc", overwrite=True))
+    seconds["tables"], tables = timed(partial(fit_folder.write_tables, posterior, pibp.preprocess(X), folder))
+    seconds["report"], _ = timed(
+        lambda: write_report(folder / "index.html", "", posterior, posterior.diagnostics(), [], tables)
+    )
+    stages = ", ".join(f"{stage} {value:.1f}" for stage, value in seconds.items())
+    print(f"{n} × {p}, {posterior.n_factors.mean():.0f} factors, 2 × ({draws} + {draws}) sweeps: {stages}")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as name:
+        small_fit(Path(name))
+        # The first fit in a process loads libraries and kernels, which the figure above already counts.
+        warm = pibp.fit(np.eye(5), draws=10)
+        warm.diagnostics()
+        warm.save(Path(name) / "warm.nc")
+        for size in ((100_000, 20, 6, 100), (2000, 500, 150, 50), (60, 50_000, 6, 1000)):
+            large_fit(Path(name), *size)
