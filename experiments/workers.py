@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
@@ -46,7 +45,6 @@ def _execute(job: Job) -> Outcome:
 
 
 def _execute_on_worker(job: Job) -> Outcome:
-    import_module("pibp.experiments.compile_lock")
     threadpool_limits(1)
     return _execute(job)
 

@@ -14,7 +14,7 @@ from pibp.sampler.search.spectrum import spectrum
 from pibp.sampler.settings import Settings
 from pibp.sampler.state import Parameters, Schedule, Target
 from pibp.sampler.sticks import likely_sticks
-from pibp.sampler.sweeps import run
+from pibp.sampler.sweeps import default_schedule, run
 from pibp.sampler.target import fixed_parameters, missing_cells
 from pibp.sampler.warmup import next_stop
 from pibp.theory.prior_draws import draw_poisson
@@ -25,10 +25,7 @@ BLOCK_SECONDS = 0.1
 
 
 def _schedule(method: str, n: int, K: int) -> Schedule:
-    if method == "miller":
-        return Schedule(column_moves=0, rows=n)
-    # Integrating A out helps in proportion to a row's leverage, which averages K/n.
-    return Schedule(column_moves=max(K, 6), rows=min(n, 4 * K + 8))
+    return Schedule(column_moves=0, rows=n) if method == "miller" else default_schedule(K, n)
 
 
 @dataclass(eq=False)

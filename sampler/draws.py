@@ -11,6 +11,12 @@ from pibp.sampler.sweeps import TRACED, Run
 from pibp.theory.tree_pass import Bits, Floats, Ints
 
 
+def pattern_numbers(packed: Bits, known: dict[bytes, int]) -> Ints:
+    """Number the rows of `packed` by first appearance, going on from and adding to `known`."""
+    keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel().tolist()
+    return np.array([known.setdefault(key, len(known)) for key in keys], np.int64)
+
+
 @dataclass(frozen=True, eq=False)
 class Draws:
     trace: Floats  # draws × TRACED
@@ -44,21 +50,16 @@ class DrawLog:
     _members: list[Ints] = field(default_factory=list)
     _places: dict[bytes, int] = field(default_factory=dict)
 
-    def places(self, packed: Bits) -> Ints:
-        known = self._places
-        keys = np.ascontiguousarray(packed).view(f"V{self.width}").ravel().tolist()
-        return np.array([known.setdefault(key, len(known)) for key in keys], np.int64)
-
     def add(self, trace: Floats, members: Ints) -> None:
         self._traces.append(trace)
         self._members.append(members)
         self.count += len(trace)
 
     def add_run(self, run: Run) -> None:
-        self.add(run.trace, self.places(run.columns))
+        self.add(run.trace, pattern_numbers(run.columns, self._places))
 
     def add_draws(self, draws: Draws) -> None:
-        self.add(draws.trace, self.places(draws.patterns)[draws.members])
+        self.add(draws.trace, pattern_numbers(draws.patterns, self._places)[draws.members])
 
     def collected(self) -> Draws:
         return Draws(

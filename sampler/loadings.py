@@ -19,6 +19,17 @@ def clear_missing(R: Floats, i: int, start: Ints, column: Ints) -> None:
 
 
 @kernel
+def _cholesky(M: Floats) -> Floats:
+    """Unlike LAPACK's, it takes a pivot that rounding has made negative for zero, and goes on."""
+    root = np.zeros(M.shape)
+    for k in range(len(M)):
+        for l in range(k):
+            root[k, l] = (M[k, l] - dot(root[k, :l], root[l, :l])) / root[l, l] if root[l, l] > 0 else 0.0
+        root[k, k] = math.sqrt(max(M[k, k] - dot(root[k, :k], root[k, :k]), 0.0))
+    return root
+
+
+@kernel
 def draw_loadings(
     target: Target, factors: Factors, theta: Parameters, rng: Generator
 ) -> tuple[Floats, Floats]:
@@ -36,7 +47,7 @@ def draw_loadings(
         if d + k < noise.shape[1]:
             noise[k, d + k] = math.sqrt(2 * rng.standard_gamma(0.5 * (spare - k)))
     A = np.zeros(noise.shape)
-    root = np.linalg.cholesky(factors.M)
+    root = _cholesky(factors.M)
     for k in range(K):
         copy_into(A[k], factors.W[k])
         for l in range(k + 1):

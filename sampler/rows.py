@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from pibp.sampler.collapsed import edited
+from pibp.sampler.collapsed import collapse, edited
 from pibp.sampler.leaf_odds import leaf_log_odds, pass_messages, record_flip
 from pibp.sampler.loops import add_scaled, copy_into, dot, overlap, shuffled, toss
 from pibp.sampler.singletons import draw_singleton_count, draw_singleton_gamma
@@ -76,8 +76,15 @@ def update_rows(target: Target, factors: Factors, theta: Parameters, rows: Ints,
         while done < len(rows) and change == 0:
             i = rows[done]
             done += 1
-            inflation = 1 / (1 - predict(Z, M, W, X[i], i, h, residual))
-            absorb(M, W, h, residual, -inflation)
+            slack = 1 - predict(Z, M, W, X[i], i, h, residual)
+            if slack > 1e-4:
+                absorb(M, W, h, residual, -1 / slack)
+            else:  # with next to no noise the rank-one formula would lose its digits
+                others = Z.copy()
+                for k in range(len(Z)):
+                    others[k, i] = 0
+                _, _, M, W = collapse(X, p, others, gamma, theta)[0]
+                factors = Factors(Z, gamma, M, W)
             spread = 1 + predict(Z, M, W, X[i], i, h, residual)
             squares, held = dot(residual, residual), 0
             cost = p * math.log(spread) + squares / (theta.var_x * spread)

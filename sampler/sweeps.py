@@ -29,6 +29,11 @@ class Run(NamedTuple):
     moves: Ints  # by move: proposed, accepted
 
 
+def default_schedule(K: int, n: int) -> Schedule:
+    """Integrating A out helps in proportion to a row's leverage, K/n. The caps keep large K affordable."""
+    return Schedule(column_moves=min(max(K, 6), 64), rows=min(4 * K + 8, 80, n))
+
+
 @kernel
 def _append_packed(columns: Bits, used: int, Z: Bits) -> Bits:
     if used + len(Z) > len(columns):

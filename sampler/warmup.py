@@ -5,7 +5,7 @@ import numpy as np
 from pibp.theory.tree_pass import Floats
 
 FIRST_LOOK = 200
-LONGEST = 6400
+LONGEST = 1600
 
 
 def drift(trace: Floats) -> Floats:

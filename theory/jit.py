@@ -3,10 +3,13 @@
 import logging
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from filelock import FileLock
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.types import unliteral
 
 from pibp.theory.fingerprint import source_digest
@@ -34,6 +37,12 @@ class _ImportAwareCache(FunctionCache):
         return loaded
 
 
+@cache
+def _process_lock() -> FileLock:
+    """Processes take turns between cache look-up and cache write, so one compiles and the rest load."""
+    return FileLock(Path(FunctionCache(kernel).cache_path) / "compile.lock")
+
+
 def _compile(function: F, **options: Any) -> F:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher: Any = numba.njit(**options)(function)
@@ -41,6 +50,13 @@ def _compile(function: F, **options: Any) -> F:
     # numba would compile a callee once more for each constant that it is called with.
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, kws: template(tuple(map(unliteral, args)), kws)
+    compile_alone = dispatcher.compile
+
+    def compile_in_turn(signature: Any) -> Any:
+        with global_compiler_lock, _process_lock():
+            return compile_alone(signature)
+
+    dispatcher.compile = compile_in_turn
     return cast(F, dispatcher)
 
 

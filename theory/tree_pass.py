@@ -156,11 +156,10 @@ def log_column_rate(tree: FlatTree, z: Bits, tolerance: float) -> float:
                 term = math.exp(log_intensity(tree, column, mode + direction * offset) - top)
                 total += term
                 offset += step
-        if level > 0:
-            step *= 0.5
-            # Halving the step squares the error.
-            if (2 * coarse / total - 1) ** 2 < floor:
-                break
+        step *= 0.5 if level > 0 else 1.0
+        # Level 0 is good to a tenth, and halving the step squares the error.
+        if (2 * coarse / total - 1) ** 2 < floor if level > 0 else tolerance > 0.1:
+            break
     return top + math.log(total * step)
 
 

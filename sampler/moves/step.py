@@ -7,15 +7,15 @@ from numpy.random import Generator
 
 from pibp.sampler.collapsed import edit_table, edited
 from pibp.sampler.loops import overlap
-from pibp.sampler.moves import clade, complement, duplicate, split_merge, xor, xor_birth
+from pibp.sampler.moves import clade, complement, duplicate, split_merge, xor, xor_birth, xor_walk
 from pibp.sampler.moves.edit import Edit
 from pibp.sampler.state import Factors, Parameters, Target
 from pibp.sampler.sticks import weigh_column
 from pibp.theory.jit import kernel
 
-MOVES = ("duplicate", "clade", "xor_birth", "xor", "complement", "split_merge")
+MOVES = ("duplicate", "clade", "xor_birth", "xor", "complement", "xor_walk", "split_merge")
 # A sweep deals its moves from this deck, so a move's share is the number of times that it stands here.
-DECK = (0, 0, 0, 1, 1, 2, 2, 3, 3, 3, 4, 5)
+DECK = (0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 5, 6)
 
 
 @kernel
@@ -32,6 +32,8 @@ def propose(move: int, target: Target, factors: Factors, theta: Parameters, rng:
         return xor.propose(Z, rng)
     if move == 4:
         return complement.propose(Z, rng)
+    if move == 5:
+        return xor_walk.propose(Z, rng)
     return split_merge.propose(target.X, target.p, factors, theta, rng)
 
 

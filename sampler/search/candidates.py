@@ -1,20 +1,23 @@
 """Columns worth trying. Each function returns them as rows of zeros and ones."""
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 
+from pibp.sampler.draws import pattern_numbers
+from pibp.sampler.loops import add_scaled, copy_into, pick
 from pibp.sampler.moves.clade import leaves_below
+from pibp.sampler.search.spectrum import Spectrum
 from pibp.sampler.state import Factors, Target
+from pibp.theory.jit import kernel
 from pibp.theory.tree_pass import Bits, Floats
 
 
 def distinct(columns: Bits) -> tuple[Bits, np.ndarray]:
     """The distinct non-zero columns in order of appearance, and each non-zero column's place among them."""
     columns = columns[columns.any(axis=1)]
-    seen: dict[bytes, int] = {}
-    places = np.array(
-        [seen.setdefault(z.tobytes(), len(seen)) for z in np.packbits(columns, axis=1)], np.int64
-    )
+    places = pattern_numbers(np.packbits(columns, axis=1), {})
     return columns[np.unique(places, return_index=True)[1]], places
 
 
@@ -39,6 +42,41 @@ def in_subspace(basis: Floats, count: int, keep: int, rng: Generator) -> Bits:
     size = found.sum(axis=1)
     misfit = (size - np.square(found @ basis.T).sum(axis=1)) / (size * (1 - size / (n + 1)))
     return found[np.argsort(misfit, kind="stable")[:keep]]
+
+
+@kernel
+def _tabu_minima(Q: Floats, count: int, rng: Generator) -> tuple[Bits, Floats]:
+    """The lowest zᵀQz, z ≠ 0, on each of `count` short walks that always take the best flip not just made."""
+    n = len(Q)
+    found, lowest = np.zeros((count, n), np.uint8), np.empty(count)
+    z, free_at, Qz, value, size = np.zeros(n, np.uint8), np.zeros(n, np.int64), np.zeros(n), 0.0, 0
+    for walk in range(count):
+        lowest[walk] = math.inf
+        for step in range(walk * 3 * n, (walk + 1) * 3 * n):
+            flip, change = pick(n, rng), math.inf
+            for i in range(n if step % (3 * n) >= n // 2 else 0):  # each walk begins with random flips
+                if free_at[i] <= step and Q[i, i] + (2.0 - 4.0 * z[i]) * Qz[i] < change:
+                    flip, change = i, Q[i, i] + (2.0 - 4.0 * z[i]) * Qz[i]
+            sign = -1 if z[flip] else 1
+            value, size = value + Q[flip, flip] + 2 * sign * Qz[flip], size + sign
+            add_scaled(Qz, float(sign), Q[flip])
+            z[flip], free_at[flip] = 1 - z[flip], step + 3 + pick(3, rng)
+            if size > 1 and value < lowest[walk]:
+                lowest[walk] = value
+                copy_into(found[walk], z)
+    return found, lowest
+
+
+def of_low_leverage(signal: Spectrum, p: float, keep: int, rng: Generator) -> Bits:
+    """Columns of Z have zᵀ(ZZᵀ)⁻¹z ≤ 1. That singles them out even when the signal fills the space."""
+    basis, variances, theta = signal
+    n = basis.shape[1]
+    blur = 2 * theta.var_x * (math.sqrt(n / p) + n / p)  # about the error in a small eigenvalue
+    strength = np.maximum(variances - theta.var_x, 0)
+    found, lowest = _tabu_minima(
+        np.eye(n) - (basis.T * (strength / (strength + blur))) @ basis, 8 * keep, rng
+    )
+    return distinct(found[np.argsort(lowest, kind="stable")])[0][:keep]
 
 
 def combinations(Z: Bits, count: int, rng: Generator) -> Bits:

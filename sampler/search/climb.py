@@ -1,4 +1,4 @@
-"""Greedy choice of columns from a pool, by the posterior density."""
+"""Tabu search over the columns of a pool: add, drop or swap one at a time."""
 
 import math
 
@@ -6,99 +6,98 @@ import numpy as np
 
 from pibp.sampler.collapsed import pivot_gain, solve
 from pibp.sampler.loops import add_scaled, copy_into, dot
-from pibp.sampler.state import Parameters, Target
+from pibp.sampler.search.pool import Pool
+from pibp.sampler.state import Parameters
 from pibp.theory.jit import kernel
-from pibp.theory.tree_pass import Bits, Floats, Ints, log_column_rates
+from pibp.theory.tree_pass import Bits, Ints
+
+TENURE = 5
 
 
 @kernel
 def _best_step(
-    overlaps: Floats,
-    sums: Floats,
-    log_rates: Floats,
-    members: Ints,
-    p: float,
-    theta: Parameters,
-    log_birth: Floats,
-) -> tuple[int, int]:
-    """The place in `members` to drop and the pool's column to add that gain most; −1 stands for none."""
+    pool: Pool, members: Ints, frozen: Bits, p: float, theta: Parameters, log_death: float, log_birth: float
+) -> tuple[int, int, float]:
+    """The place in `members` to drop, the pool's column to add, and their gain; −1 stands for none."""
+    _, overlaps, sums, log_rates = pool
     q, K, r = len(overlaps), len(members), theta.var_x / theta.var_a
     S, W, V = np.empty((K, K)), np.empty((K, sums.shape[1])), np.empty((q, K))
-    add_prior = np.empty(q)
-    for c in range(q):
-        copies = 0
-        for k in range(K):
+    copies = np.zeros(q)
+    for k in range(K):
+        copies[members[k]] += 1
+        copy_into(W[k], sums[members[k]])
+        for c in range(q):
             V[c, k] = overlaps[members[k], c]
-            copies += members[k] == c
-        add_prior[c] = log_rates[c] - math.log(copies + 1)
     for k in range(K):
         copy_into(S[k], V[members[k]])
-        copy_into(W[k], sums[members[k]])
     solve(S, W, p, theta)
-    H, E = np.dot(V, S), np.dot(V, W)  # H is −VM
-    for c in range(q):
-        add_scaled(E[c], -1.0, sums[c])  # E is minus the loadings' residual sums
-    cross = np.dot(E, W.T)
-    best, drop, add = 1e-6, -1, -1
+    best, drop, add = -math.inf, -1, -1
     norms, dropping = np.empty(K), np.empty(K)
     for k in range(K):
-        copies = 0
-        for other in members:
-            copies += other == members[k]
-        norms[k] = dot(W[k], W[k])
-        dropping[k] = pivot_gain(S[k, k], norms[k], p, theta) - log_rates[members[k]] + math.log(copies)
-        if dropping[k] - log_birth[0] > best:
-            best, drop = dropping[k] - log_birth[0], k
-    if drop >= 0:  # pruning first keeps the table small
-        return drop, add
+        c, norms[k] = members[k], dot(W[k], W[k])
+        gain = pivot_gain(S[k, k], norms[k], p, theta) - log_rates[c] + math.log(copies[c])
+        dropping[k] = -math.inf if frozen[c] else gain
+        if dropping[k] + log_death > best:
+            best, drop = dropping[k] + log_death, k
+    if best > 0:  # pruning first keeps the table small
+        return drop, add, best
+    H, E = np.dot(V, S), np.dot(V, W)  # S is −M by now
     for c in range(q):
+        add_scaled(E[c], -1.0, sums[c])
+    cross = np.dot(E, W.T)
+    for c in range(q):
+        if frozen[c]:
+            continue
         pivot, squares = r + max(overlaps[c, c] + dot(H[c], V[c]), 0.0), dot(E[c], E[c])
-        gain = pivot_gain(pivot, squares, p, theta) + add_prior[c] + log_birth[1]
-        if gain > best:
-            best, drop, add = gain, -1, c
+        prior = log_rates[c] - math.log(copies[c] + 1)
+        gain = pivot_gain(pivot, squares, p, theta) + prior
+        if gain + log_birth > best:
+            best, drop, add = gain + log_birth, -1, c
+        # Dropping k frees c's pivot, so the pivot's logarithm now bounds every swap and rules most out.
+        ceiling = gain - 0.5 * squares / (pivot * theta.var_x)
         for k in range(K):
             share = H[c, k] / S[k, k]
-            freed = squares - 2 * share * cross[c, k] + share**2 * norms[k]
-            gain = dropping[k] + add_prior[c]
-            # The logarithm in the gain can only lower it, and most pairs fail without it.
-            if members[k] != c and gain + 0.5 * freed / ((pivot - share * H[c, k]) * theta.var_x) > best:
-                gain += pivot_gain(pivot - share * H[c, k], freed, p, theta)
+            freed, freed_pivot = (
+                squares + share * (share * norms[k] - 2 * cross[c, k]),
+                pivot - share * H[c, k],
+            )
+            if members[k] != c and 0.5 * freed > (best - dropping[k] - ceiling) * freed_pivot * theta.var_x:
+                gain = dropping[k] + prior + pivot_gain(freed_pivot, freed, p, theta)
                 if gain > best:
                     best, drop, add = gain, k, c
-    return drop, add
+    return drop, add, best
 
 
-class Pool:
-    """Candidate columns, reduced to what the density needs, so that a step does not depend on n."""
+@kernel
+def climb(pool: Pool, start: Ints, p: float, theta: Parameters, total_rate: float, patience: int) -> Ints:
+    """The best columns met from `start`, going on downhill for up to `patience` steps past each record.
 
-    def __init__(self, target: Target, columns: Bits) -> None:
-        self.target, self.columns = target, columns
-        values = columns.astype(np.float32)  # counts below 2²⁴ are exact
-        self.overlaps = (values @ values.T).astype(float)
-        self.sums = np.vstack(
-            [part @ target.X for part in np.array_split(columns, 1 + columns.size // 2**22)]
-        )
-        self.log_rates = log_column_rates(target.tree, columns, 0.1)
-
-    def climb(self, start: Ints, theta: Parameters) -> Ints:
-        """Add, drop or swap one column at a time while that raises the density."""
-        target, members = self.target, start.tolist()
-        for _ in range(200 + 4 * len(start)):
-            log_birth = np.full(2, math.log(theta.alpha))
-            if target.samples_alpha:
-                log_birth = np.log(
-                    np.array([max(len(members), 1), len(members) + 1]) / (1 + target.total_rate)
-                )
-            drop, add = _best_step(
-                self.overlaps,
-                self.sums,
-                self.log_rates,
-                np.array(members, np.int64),
-                target.p,
-                theta,
-                log_birth,
+    α counts as sampled if `total_rate` is positive.
+    """
+    members, best, height, since = start, start, 0.0, 0  # `height` is measured from the record
+    changed_at, frozen = np.zeros(len(pool.log_rates), np.int64), np.zeros(len(pool.log_rates), np.uint8)
+    for step in range(1, 400 + 4 * len(start)):
+        K = len(members)
+        log_death, log_birth = -math.log(theta.alpha), math.log(theta.alpha)
+        if total_rate > 0:
+            log_death, log_birth = (
+                math.log((1 + total_rate) / max(K, 1)),
+                math.log((K + 1) / (1 + total_rate)),
             )
-            if drop < 0 and add < 0:
-                break
-            members = [c for k, c in enumerate(members) if k != drop] + [add] * (add >= 0)
-        return np.array(members, np.int64)
+        for c in range(len(frozen)):
+            frozen[c] = changed_at[c] > step - min(since, TENURE) - 1
+        drop, add, gain = _best_step(pool, members, frozen, p, theta, log_death, log_birth)
+        if gain == -math.inf or (height + gain < 1e-6 and since >= patience):
+            break
+        following = np.empty(K + 1, np.int64)
+        copy_into(following, members)
+        if add >= 0:
+            following[K], changed_at[add] = add, step
+            K += 1
+        if drop >= 0:
+            K -= 1
+            following[drop], changed_at[members[drop]] = following[K], step
+        members, height, since = following[:K], height + gain, since + 1
+        if height > 1e-6:
+            best, height, since = members, 0.0, 0
+    return best

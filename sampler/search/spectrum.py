@@ -11,6 +11,7 @@ from pibp.theory.tree_pass import Floats
 
 class Spectrum(NamedTuple):
     basis: Floats  # rank × n: the left singular vectors that stand out from the noise
+    variances: Floats  # the variance of a measurement along each
     theta: Parameters  # the fixed parameters, and a guess of the sampled variances
 
 
@@ -34,6 +35,7 @@ def spectrum(target: Target, theta: Parameters) -> Spectrum:
     var_a = max(mean_square - var_x, 0.1 * mean_square) / math.sqrt(max(0.3 * rank, 1))
     return Spectrum(
         (X @ (right[:, :rank] / np.sqrt(squares[:rank]))).T,
+        squares[:rank] / p,
         Parameters(
             theta.alpha,
             float(var_a) if target.samples_var_a else theta.var_a,
