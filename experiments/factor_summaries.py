@@ -18,10 +18,13 @@ def best_overlaps(Z: ArrayLike, other: ArrayLike) -> NDArray[np.float64]:
     return (both / (ours.sum(axis=0)[:, None] + theirs.sum(axis=0) - both)).max(axis=1, initial=0)
 
 
+def best_of_each_chain(posterior: Posterior) -> list[pd.DataFrame]:
+    return [posterior.factors(*place) for place in enumerate(posterior.log_density.argmax(axis=1).tolist())]
+
+
 def overlaps_by_chain(Z: ArrayLike, posterior: Posterior) -> NDArray[np.float64]:
     """`best_overlaps` with the best draw of each chain: chains × columns of Z."""
-    draws = posterior.log_density.argmax(axis=1).tolist()
-    return np.array([best_overlaps(Z, posterior.factors(chain, draw)) for chain, draw in enumerate(draws)])
+    return np.array([best_overlaps(Z, best) for best in best_of_each_chain(posterior)])
 
 
 def top_loadings(loadings: pd.Series, count: int, signed: bool = True) -> pd.Series:

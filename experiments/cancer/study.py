@@ -13,9 +13,9 @@ from pibp.theory.tree import Tree
 
 GENES_KEPT = 300
 CHAINS = 10
-# The paper gives no length for these chains. Its simulations ran 1000 steps.
-WARMUP, DRAWS = 500, 500
-FULL_WARMUP, FULL_DRAWS = 5000, 5000
+# The paper gives no length for these chains, so they have the defaults of `fit`.
+LENGTH: dict[str, int | None] = {"warmup": None, "draws": 1000}
+FULL_LENGTH = {"warmup": 10_000, "draws": 5000}
 
 
 def model_inputs(cohort: Cohort, prior: str) -> tuple[Prepared, Tree | None]:

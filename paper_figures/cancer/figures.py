@@ -1,12 +1,19 @@
 """Figures 4, 5 and 6, each with a table that puts the paper's numbers beside ours."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 import pandas as pd
 
 from pibp.experiments.cancer import published, study
 from pibp.experiments.cancer.cohort import BASAL, HER2
 from pibp.experiments.cancer.survival import MIN_GROUP, survival_tests
-from pibp.experiments.factor_summaries import SAME_FACTOR, best_overlaps, overlaps_by_chain
+from pibp.experiments.factor_summaries import (
+    SAME_FACTOR,
+    best_of_each_chain,
+    best_overlaps,
+    overlaps_by_chain,
+)
 from pibp.paper_figures import page, style, tree_plot
 from pibp.paper_figures.cancer import plots
 from pibp.paper_figures.cancer.fits import Study, link_to_fit, needs_data
@@ -18,6 +25,11 @@ _NOT_GIVEN = "not given"
 
 def _name(factor: str) -> str:
     return factor.replace("_", " ")
+
+
+def _span(values: Iterable[float], form: str) -> str:
+    ordered = sorted(values)
+    return f"{ordered[0]:{form}} to {ordered[-1]:{form}}"
 
 
 def _numbered(table: pd.DataFrame) -> pd.DataFrame:
@@ -76,24 +88,31 @@ def _subtype_rows(each: Study, posterior: Posterior, table: pd.DataFrame, pair: 
     def holders(held: "pd.Series | dict", among: "pd.Series | dict") -> str:
         return ", ".join(f"{held[name]} of {among[name]} {name}" for name in (BASAL, HER2))
 
+    tables = [study.subtype_table(Z, each.cohort.subtype) for Z in best_of_each_chain(posterior)]
+    own_pairs = [own.loc[study.subtype_factors(own)] for own in tables]
     rows = [(f"{name} tumours", str(published.TUMOURS[name]), str(totals[name])) for name in (BASAL, HER2)]
     for leaning, factor, held, genes in zip(
         (BASAL, HER2), pair, published.HOLDERS, published.TOP_GENES, strict=True
     ):
         named, ours = genes.split(", "), table.loc[factor]
+        own = pd.DataFrame([own_pair.iloc[int(leaning == HER2)] for own_pair in own_pairs])
+        spans = {name: _span(own[name], ".0f") for name in (BASAL, HER2)}
         fitted = sum(gene in (posterior.columns or ()) for gene in named)
         rows += [
-            (f"the {leaning} factor", f"feature {pair.index(factor) + 1}", _name(factor)),
+            (f"the {leaning} factor", f"feature {1 + (leaning == HER2)}", _name(factor)),
             ("held by", holders(held, published.TUMOURS), holders(ours, totals)),
             ("top ten genes", genes, ours["top_genes"]),
             ("the paper's ten among the genes fitted", "10", str(fitted)),
             ("chains that have it", "no substantial difference", f"{ours['chains']} of {chains}"),
+            (f"holders of each chain's own {leaning} factor", _NOT_GIVEN, holders(spans, totals)),
         ]
+    gap = posterior.diagnostics().chain_distance
     K, large = posterior.n_factors.mean(axis=1), posterior.truncated_n_factors().mean(axis=1)
     return [
         *rows,
-        ("factors, range of the chains' means", "at least 20", f"{K.min():.0f} to {K.max():.0f}"),
-        ("of those, held by five or more", _NOT_GIVEN, f"{large.min():.0f} to {large.max():.0f}"),
+        ("largest gap between two chains' mean ZZᵀ", "no substantial difference", f"{gap:.0%} of its size"),
+        ("factors, range of the chains' means", "at least 20", _span(K, ".0f")),
+        ("of those, held by five or more", _NOT_GIVEN, _span(large, ".0f")),
     ]
 
 
@@ -175,19 +194,19 @@ def figure_6(each: Study) -> list[str]:
         "Rows follow the tree of Figure 4, and are sorted alike in both within its clades."
     )
 
-    def both(values: dict[str, float], form: str) -> str:
-        return ", ".join(f"{prior} {value:{form}}" for prior, value in values.items())
+    by_prior = {prior: [Z.to_numpy() for Z in best_of_each_chain(fit)] for prior, fit in fits.items()}
+
+    def both(measure: Callable[[np.ndarray], float], form: str) -> str:
+        return "; ".join(
+            f"{prior} {measure(best[prior].to_numpy()):{form}} (chains: {_span(map(measure, draws), form)})"
+            for prior, draws in by_prior.items()
+        )
 
     shown, denser = published.FACTORS_SHOWN, "IBP less sparse"
-    ones = {prior: Z.to_numpy() for prior, Z in best.items()}
     rows = [
-        ("factors", _NOT_GIVEN, both({prior: Z.shape[1] for prior, Z in ones.items()}, "d")),
-        ("factors a tumour", denser, both({prior: Z.sum() / len(Z) for prior, Z in ones.items()}, ".1f")),
-        (
-            f"ones in the {shown} largest",
-            denser,
-            both({p: Z[:, :shown].mean() for p, Z in ones.items()}, ".0%"),
-        ),
+        ("factors", _NOT_GIVEN, both(lambda Z: Z.shape[1], "d")),
+        ("factors a tumour", denser, both(lambda Z: Z.sum() / len(Z), ".1f")),
+        (f"ones in the {shown} largest", denser, both(lambda Z: Z[:, :shown].mean(), ".0%")),
     ]
     Z = best["pIBP"]
     pair = study.subtype_factors(study.subtype_table(Z, subtype))

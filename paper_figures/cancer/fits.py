@@ -44,15 +44,8 @@ class Study:
     def posterior(self, prior: str) -> Posterior:
         """Fit as `pibp fit` does. A stored fit is reused only for the same data, settings and sampler."""
         prepared, tree = study.model_inputs(self.cohort, prior)
-        warmup, draws = (
-            (study.FULL_WARMUP, study.FULL_DRAWS) if self.run.full else (study.WARMUP, study.DRAWS)
-        )
-        options: dict[str, Any] = {
-            "chains": study.CHAINS,
-            "warmup": warmup,
-            "draws": draws,
-            "seed": self.run.seed,
-        }
+        length = study.FULL_LENGTH if self.run.full else study.LENGTH
+        options: dict[str, Any] = {"chains": study.CHAINS, "seed": self.run.seed, **length}
         self.run.parameters[prior] = options
         X, out = prepared.X, self.run.out / "cancer-study" / prior
         data = joblib.hash((X.to_numpy().tobytes(), [*X.index, *X.columns], tree and tree.to_newick()))

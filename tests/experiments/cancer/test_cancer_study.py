@@ -133,8 +133,8 @@ def test_a_portal_study_is_read_as_its_format_says():
 
 
 def test_the_figures_find_planted_factors(run_cli, tmp_path, monkeypatch, server):
-    for name, value in {"CHAINS": 2, "WARMUP": 50, "DRAWS": 20}.items():
-        monkeypatch.setattr(study, name, value)
+    monkeypatch.setattr(study, "CHAINS", 2)
+    monkeypatch.setattr(study, "LENGTH", {"warmup": 50, "draws": 20})
     out = tmp_path / "results"
     assert run_cli("reproduce", "figure-4", "figure-5", "figure-6", "--download", "--out", out).status == 0
     assert server.requests == 1
