@@ -18,9 +18,16 @@ from pibp.theory.progress import progress_bars
 # Each module has a sequence CLAIMS. The ids of the second paper start with "slm-".
 MODULES: dict[str, list[str]] = {
     "pibp": [
-        "pibp.theory.claims.paper.deviations",
+        "pibp.theory.claims.paper.model",
+        "pibp.theory.claims.paper.testing",
         "pibp.theory.claims.paper.prior_mass",
+        "pibp.theory.claims.paper.mass_proof",
+        "pibp.theory.claims.paper.contraction",
         "pibp.theory.claims.paper.rates",
+        "pibp.theory.claims.paper.approximate_groups",
+        "pibp.theory.claims.paper.unknown_variances",
+        "pibp.theory.claims.paper.deviations",
+        "pibp.experiments.verification.reported_results",
     ],
     "slm": [
         # The structured linear models framework.

@@ -119,7 +119,8 @@ def _on_points(claim: Claim, points: Sequence[Point], digits: int) -> Evidence:
     if not points:
         return Evidence(method, None, "No point of the grid meets the hypotheses.", vacuous=True)
     cases = tuple(case_at(claim, point, digits) for point in points)
-    closest = max(range(len(cases)), key=lambda index: _closeness(cases[index]))
+    telling = [not _says_nothing(statement, with_constants(claim, point)) for point in points]
+    closest = max(range(len(cases)), key=lambda index: _closeness(cases[index], telling[index]))
     case = cases[closest]
     values = " against ".join(map(str, case.sides))
     found = f"{values} at {describe(case.values)}" if case.values else values
@@ -138,11 +139,12 @@ def _on_points(claim: Claim, points: Sequence[Point], digits: int) -> Evidence:
         return replace(evidence, holds=False, summary=f"Fails{extent}: {found}.")
     if case.holds is None:
         return replace(evidence, summary=f"The enclosures are too wide to tell: {found}.")
-    if all(_says_nothing(statement, with_constants(claim, point)) for point in points):
+    if not any(telling):
         return replace(evidence, vacuous=True, summary="The bound on a probability is nowhere below 1.")
     summary = f"Holds: {found}."
     if len(cases) > 1:
-        summary = f"Holds at {len(cases)} points: {_ranges(cases)}. Closest: {found}."
+        useful = "" if all(telling) else f" The bound is below 1 at {sum(telling)} of them."
+        summary = f"Holds at {len(cases)} points: {_ranges(cases)}.{useful} Closest: {found}."
     if risk:
         summary += f" Simulation misleads with probability at most {risk:.1g}."
     return replace(evidence, holds=True, summary=summary + _best_constant(claim, points, cases))
@@ -153,11 +155,11 @@ def _legend(claim: Claim) -> tuple[tuple[str, str], ...]:
     return tuple(sorted({(q.func.__name__, q.meaning) for part in parts for q in part.atoms(Quantity)}))
 
 
-def _closeness(case: Case) -> tuple[int, Any]:
-    """Failures rank first, then undecided cases, then those whose sides are nearest."""
+def _closeness(case: Case, telling: bool) -> tuple[int, bool, Any]:
+    """Failures rank first, then undecided cases, then the telling ones whose sides are nearest."""
     low, high = case.sides[0].high, case.sides[-1].low
     scale = abs(low) + abs(high)
-    return {False: 2, None: 1, True: 0}[case.holds], (low - high) / scale if scale else 0
+    return {False: 2, None: 1, True: 0}[case.holds], telling, (low - high) / scale if scale else -1
 
 
 def _says_nothing(statement: sp.Basic, point: Point) -> bool:
@@ -217,7 +219,7 @@ def diverging(
             points = [{symbol: evaluate(f, {index: v}) for symbol, f in members.items()} for v in values]
             if any(unmet_hypothesis(claim, point) is not None for point in points):
                 return Evidence(Method.BALLS, None, "The family leaves the hypotheses.", vacuous=True)
-            cases = tuple(case_at(claim, point) for point in points)
+            cases = tuple(case_at(claim, point, refuting=True) for point in points)
             full = [{**with_constants(claim, p), index: v} for p, v in zip(points, values, strict=True)]
             sound = all(decide(formula, point) for formula in formulas for point in full)
             sound = sound and agrees_with_mpmath(low, full[0]) and agrees_with_mpmath(high, full[0])

@@ -176,6 +176,9 @@ def _float(number: Number) -> sp.Expr:
 
 
 def _near(number: Number, value: Any) -> bool:
-    centre = midpoint(number)
+    centre, value = midpoint(number), mpmath.mpmathify(value)
+    if 0 < centre < 1e-300 and value > 0:
+        # The exponent of so small a number is known only to a relative error.
+        return bool(abs(mpmath.log(value) / mpmath.log(centre) - 1) < 1e-10)
     slack = midpoint(ball(number).rad()) + abs(centre) * 1e-10 + (1e-20 if centre == 0 else 0)
-    return bool(abs(centre - mpmath.mpmathify(value)) <= slack)
+    return bool(abs(centre - value) <= slack)

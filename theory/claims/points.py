@@ -121,22 +121,24 @@ def _holds(parts: list[sp.Rel], point: Point, digits: int = 20) -> bool | None:
     return False if False in outcomes else None if None in outcomes else True
 
 
-def case_at(claim: Claim, point: Point, digits: int = 20) -> Case:
+def case_at(claim: Claim, point: Point, digits: int = 20, refuting: bool = False) -> Case:
+    """The critical constant is the last one shown to work or, if `refuting`, the last not shown to fail."""
     full = with_constants(claim, point)
     parts = _unfolded_links(claim, claim.statement)
     return Case(
         {str(symbol): value for symbol, value in point.items()},
         tuple(enclosure(evaluate(claim.unfolded(side), full)) for side in sides(claim.statement)),
         _holds(parts, full, digits),
-        _critical(parts, full, next(iter(claim.constants))) if claim.constants else None,
+        _critical(parts, full, next(iter(claim.constants)), refuting) if claim.constants else None,
     )
 
 
-def _critical(parts: list[sp.Rel], point: Point, constant: sp.Symbol) -> float | None:
+def _critical(parts: list[sp.Rel], point: Point, constant: sp.Symbol, refuting: bool) -> float | None:
     """Bisect for the value of a constant at which the statement stops being shown, to five digits."""
 
     def shown(value: float) -> bool:
-        return _holds(parts, {**point, constant: arb(value)}) is True
+        holds = _holds(parts, {**point, constant: arb(value)})
+        return refuting if holds is None else holds
 
     works, fails = _CONSTANT_RANGE, 1 / _CONSTANT_RANGE
     if shown(works) == shown(fails):

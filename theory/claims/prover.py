@@ -113,7 +113,10 @@ class _Box:
         def holds_at(end: int) -> bool:
             value = gap.subs(u, end)
             if value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
-                value = sp.limit(gap, u, end, "-" if end else "+")
+                try:
+                    value = sp.limit(gap, u, end, "-" if end else "+")
+                except NotImplementedError:
+                    return False
             return value == sp.oo or self.is_nonnegative(value, others)
 
         slope = gap.diff(u)

@@ -33,7 +33,7 @@ CLAIMS = [
     ),
     Claim(
         id="lemma-b.1/chernoff",
-        title="The same tail, by Chernoff's method with no unknown constant",
+        title="The tail of a mean of products, by Chernoff's method with no unknown constant",
         place="Appendix B",
         statement=product_tail(p, rho, epsilon) <= 2 * exp(-p * h(epsilon)),
         depends_on=["lemma-b.1/generating-function"],
@@ -84,7 +84,7 @@ CLAIMS = [
     Claim(
         id="lemma-b.1/absolute-correlation",
         kind="step",
-        title="With |ρ| under the roots, it does",
+        title="For ρ < 0, roots of |ρ| and a change of sign give covariance ρ",
         place="Proof of Lemma B.1",
         statement=Eq(sqrt(sp.Abs(rho)) * -sqrt(sp.Abs(rho)), rho),
         hypotheses=[rho < 0],

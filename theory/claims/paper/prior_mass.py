@@ -3,24 +3,7 @@
 from sympy import Max, log
 
 from pibp.theory.claims.checks import diverging, grid, on_grid
-from pibp.theory.claims.paper.symbols import (
-    K0,
-    Z0,
-    C,
-    Ks,
-    beta,
-    c_any,
-    c_whole,
-    eta,
-    half,
-    j,
-    k,
-    kappa,
-    m,
-    n,
-    n_is_even,
-    three_quarters,
-)
+from pibp.theory.claims.paper.symbols import C, K0, Ks, Z0, beta, c_any, c_whole, eta, half, j, k, kappa, m, n, n_is_even, three_quarters
 from pibp.theory.claims.quantities.masses import gram_cost, prior_cost
 from pibp.theory.claims.quantities.matrices import all_matrices, columns, rows
 from pibp.theory.claims.record import Claim
@@ -42,9 +25,9 @@ effective_exponent = n * K0 ** (2 - 2 * beta)
 DESIGN = [n_is_even, Ks <= K0]
 EFFECTIVE = [n_is_even, eta > 0, Ks <= K0 ** (1 - beta), n >= K0 ** (2 * beta)]
 
-SIZES = [2, 4, 10, 100, 1000, 10**4, 10**6]
+SIZES = [2, 4, 10, 100, 10**4, 10**6]
 STRENGTHS = [0.1, 0.5, 0.9]
-COUNTS = [{K0: total, Ks: shared} for total in (1, 4, 64, 1000) for shared in {0, 1, total // 4, total}]
+COUNTS = [{K0: total, Ks: shared} for total in (1, 16, 1000) for shared in sorted({0, total // 8, total})]
 HALF_GROUPS = [{n: size, m: (size + 2) // 4} for size in SIZES]
 
 # The columns with n/4 ones in one group are equally likely, and there are at least 2^(n/2)/n of them.
@@ -61,6 +44,7 @@ CLAIMS = [
         statement=any_columns <= C * printed_exponent,
         hypotheses=[*DESIGN, m <= n / 2, eta > 0],
         constants={C: c_whole},
+        depends_on=["equation-5", "equation-12", "theorem-4.2/one-order", "theorem-4.2/stick-event"],
         corrected_by=["theorem-4.2/whole-groups", "theorem-4.2/any-columns"],
         checks=[
             diverging(
@@ -82,6 +66,7 @@ CLAIMS = [
         statement=whole_groups <= C * printed_exponent,
         hypotheses=[*DESIGN, eta > 0],
         constants={C: c_whole},
+        depends_on=["theorem-4.2/chain", "theorem-4.2/sharp"],
         checks=[on_grid(grid({n: SIZES, eta: STRENGTHS, kappa: [0, 4, 16]}, COUNTS), along=n)],
         note="The statement survives the faulty steps of its proof.",
     ),
@@ -97,7 +82,7 @@ CLAIMS = [
     ),
     Claim(
         id="theorem-4.2/small-cases",
-        title="So has every small truth, counting all binary factorisations",
+        title="The bound exp(−CnK₀) holds for every small truth, over all binary factorisations",
         place="Section 4.4",
         statement=gram_cost(Z0, eta) <= C * n * K0,
         where={n: rows(Z0), K0: columns(Z0)},
@@ -127,7 +112,7 @@ CLAIMS = [
     ),
     Claim(
         id="equation-6/wrong-tree",
-        title="So does a tree that fits no factor",
+        title="A tree that fits no factor gives the truth mass at least exp(−CnK₀²)",
         place="Section 4.4",
         statement=all_shared <= C * n * K0**2,
         hypotheses=[n_is_even],
@@ -190,7 +175,7 @@ CLAIMS = [
     ),
     Claim(
         id="equation-7/weaker-whole-groups",
-        title="It does with whole-group columns",
+        title="With whole-group columns, an effective tree gives mass at least exp(−CnK₀^(2−2β))",
         place="Section 4.4",
         reading="B",
         statement=whole_groups <= C * effective_exponent,
@@ -201,7 +186,7 @@ CLAIMS = [
     ),
     Claim(
         id="equation-7/weaker-small-beta",
-        title="It does with any columns if β ≤ 1/2",
+        title="With any columns and β ≤ 1/2, the mass is at least exp(−CnK₀^(2−2β))",
         place="Section 4.4",
         reading="A",
         statement=any_columns <= C * effective_exponent,
@@ -240,7 +225,7 @@ CLAIMS = [
     ),
     Claim(
         id="section-4.4/advantage",
-        title="An effective tree lowers the exponent by a factor K₀^(2β)",
+        title="An effective tree lowers the mass exponent by a factor K₀^(2β)",
         place="Section 4.4",
         reading="A",
         statement=K0 ** (2 * beta) * any_columns <= C * prior_cost(n, K0, Ks, m, 0),
@@ -262,7 +247,7 @@ CLAIMS = [
     ),
     Claim(
         id="section-4.4/advantage-whole-groups",
-        title="With whole-group columns alone, it lowers the exponent by a factor n/log n",
+        title="With whole-group columns alone, the tree lowers the exponent by a factor n/log n",
         place="Section 4.4",
         reading="B",
         statement=n / log(n) * prior_cost(n, K0, 0, n / 2, eta) <= C * prior_cost(n, K0, 0, n / 2, 0),

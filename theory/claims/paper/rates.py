@@ -6,7 +6,7 @@ import sympy as sp
 from sympy import Eq, LambertW, Min, log, sqrt
 
 from pibp.theory.claims.checks import symbolically
-from pibp.theory.claims.paper.symbols import C1, K0, C, D, Ks, M, beta, k, n, p, three_quarters, x
+from pibp.theory.claims.paper.symbols import C, C1, D, K0, Ks, M, beta, k, n, p, three_quarters, x
 from pibp.theory.claims.record import Claim
 from pibp.theory.claims.terms import Chain, Parameter
 
@@ -107,7 +107,7 @@ CLAIMS = [
     Claim(
         id="theorem-4.4/padded-exponent",
         kind="step",
-        title="With that padding, the exponent of Theorem 4.2 is of order nK₀^(2−2β)",
+        title="With k of order log K₀, the exponent of Theorem 4.2 is of order nK₀^(2−2β)",
         place="Section 4.4",
         statement=sp.And(
             K0 * three_quarters**k <= 1,

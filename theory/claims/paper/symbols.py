@@ -26,11 +26,14 @@ alpha, epsilon, r, t, tau, d, L = (
 )
 D = Parameter("D", domain=sp.Naturals0)
 x = Parameter("x")
+q = Parameter("q", domain=sp.Interval.open(0, 1))
+T = Parameter("T", domain=sp.Interval(1, sp.oo))
 var_a, var_x = (Parameter(f"var_{name}", rf"\sigma_{name.upper()}^2", POSITIVE) for name in "ax")
 Z, Z0, Zs = Parameter("Z", domain=None), Parameter("Z0", domain=None), Parameter("Zstar", "Z^{*}", None)
 C, C1, C2, M = (Parameter(name, domain=POSITIVE) for name in ("C", "C1", "C2", "M"))
 Cp = Parameter("Cprime", "C'", POSITIVE)
 
+tree_length = 2 * eta + n * (1 - eta)
 n_is_even = sp.Contains(n / 2, sp.Naturals, evaluate=False)
 
 

@@ -1,13 +1,20 @@
 """Exact functions of small binary matrices, and the matrices that the checks run through."""
 
+from collections.abc import Callable
+from functools import reduce
 from itertools import combinations_with_replacement
 
+from typing import Literal
+
+import mpmath
 import numpy as np
+from flint import arb, fmpz_mat
 
 from pibp.theory.claims.quantities.masses import Rows
 from pibp.theory.claims.terms import quantity, refuse_above
 from pibp.theory.enumeration import all_patterns
 from pibp.theory.errors import InputError
+from pibp.theory.factor_model import decompose, similarity
 
 LARGEST_MATRIX = 60
 
@@ -39,3 +46,74 @@ def rows(Z: Rows) -> int:
 def columns(Z: Rows) -> int:
     """The number of columns that are not all zero."""
     return int(np.any(Z, axis=0).sum())
+
+
+@quantity(r"\|#1{#1}^T + I\|_\infty")
+def largest_variance(Z: Rows) -> int:
+    """The largest entry of ZZᵀ + I."""
+    return int(gram(Z).max()) + 1
+
+
+@quantity(r"\|#1{#1}^T\|_F^2")
+def gram_size(Z: Rows) -> int:
+    """The squared Frobenius norm of ZZᵀ."""
+    return int((gram(Z) ** 2).sum())
+
+
+@quantity(r"\|#1{#1}^T - #2{#2}^T\|_F^2")
+def gram_distance(Z: Rows, other: Rows) -> int:
+    """The squared Frobenius distance between two similarity matrices."""
+    same_rows(Z, other)
+    return int(((gram(Z) - gram(other)) ** 2).sum())
+
+
+def _difference(Z: Rows, other: Rows) -> np.ndarray:
+    if np.shape(Z) != np.shape(other):
+        raise InputError(f"The two matrices need the same shape, not {np.shape(Z)} and {np.shape(other)}.")
+    return np.subtract(Z, other)
+
+
+@quantity(r"\left|\{#1 > #2\}\right|")
+def ones_beyond(Z: Rows, other: Rows) -> int:
+    """The number of ones in the first matrix that the second lacks."""
+    return int((_difference(Z, other) > 0).sum())
+
+
+@quantity(r"\|#1\|^2", reference=lambda Z: max(mpmath.eigsy(mpmath.matrix(gram(Z).tolist()))[0]))
+def spectral_size(Z: Rows) -> arb:
+    """The squared spectral norm, as the largest root of the characteristic polynomial of ZZᵀ."""
+    roots = fmpz_mat(gram(Z).tolist()).charpoly().complex_roots()
+    return reduce(arb.max, (root.real for root, _ in roots))
+
+
+@quantity(r"\|{#1}^T #2\|^2")
+def projected_size(Z: Rows, u: Rows) -> int:
+    """The squared length of Zᵀu, for the first column of u."""
+    same_rows(Z, u)
+    return int(((np.array(u)[:, 0] @ np.array(Z)) ** 2).sum())
+
+
+@quantity(r"\|#1\|_F^2")
+def ones(Z: Rows) -> int:
+    """The number of ones."""
+    return int(np.sum(Z))
+
+
+@quantity(r"\sum_{i,j}\left|(#1{#1}^T)_{ij} - |\{k : z_{ik} = z_{jk} = 1\}|\right|")
+def miscounted_factors(Z: Rows) -> int:
+    """How far the similarity matrix, with the columns reversed, is from the counts of shared factors."""
+    refuse_above(LARGEST_MATRIX, rows=len(Z))
+    held = [{k for k, entry in enumerate(row) if entry} for row in Z]
+    return int(np.abs(similarity(np.fliplr(Z)) - [[len(a & b) for b in held] for a in held]).sum())
+
+
+def _decomposition(reading: Literal["inside", "whole"]) -> Callable[[Rows], int]:
+    def decomposed(Z: Rows) -> int:
+        """The factors specific to each half of the rows, plus the shared ones."""
+        parts = decompose(Z, np.arange(len(Z)) >= len(Z) // 2, reading)
+        return sum(parts.specific) + parts.shared
+
+    return quantity(r"K_{01} + K_{02} + K_0^{*}")(decomposed)
+
+
+decomposed_inside, decomposed_whole = _decomposition("inside"), _decomposition("whole")

@@ -3,7 +3,6 @@
 With a = (1 + ρ)/2 and b = (1 − ρ)/2, the sum of p products is aX − bY for independent χ²_p variables X, Y.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import mpmath
@@ -17,24 +16,28 @@ LARGEST_ODD_P = 199
 
 
 def chi_square_above(p: int, x: Number) -> arb:
-    return _incomplete_gamma(arb.gamma_upper, p, x)
+    k, y = arb(p) / 2, ball(x) / 2
+    if y < k:
+        return 1 - chi_square_below(p, x)
+    # Arb's series cancel, so take the exact ends of y, in which the tail is monotone, and spare digits.
+    with ctx.workprec(2 * ctx.prec):
+        return between(*(end.gamma_upper(k, regularized=1) for end in (y.lower(), y.upper())))
 
 
 def chi_square_below(p: int, x: Number) -> arb:
-    return _incomplete_gamma(arb.gamma_lower, p, x)
-
-
-def _incomplete_gamma(function: Callable[..., arb], p: int, x: Number) -> arb:
-    """Its series cancel, so take the exact ends of x, in which it is monotone, and add digits as needed."""
-    ends = []
-    for end in (ball(x).lower(), ball(x).upper()):
-        for doublings in range(12):
-            with ctx.workprec(ctx.prec << doublings):
-                value = function(end.max(arb(0)) / 2, arb(p) / 2, regularized=1)
-            if value.rel_accuracy_bits() > 80:
-                break
-        ends.append(value)
-    return between(*ends)
+    """Below the mean, by a series of positive terms that fall faster than a geometric one."""
+    k, y = arb(p) / 2, ball(x) / 2
+    if not y < k:
+        return 1 - chi_square_above(p, x)
+    if not y > 0:
+        return between(0, 2 * y.upper() ** k) if y.upper() > 0 else arb(0)
+    term = total = arb(1)
+    order, negligible = k, arb(2) ** -ctx.prec
+    while term > negligible:
+        order += 1
+        term *= y / order
+        total += term
+    return (k * y.log() - y - (k + 1).lgamma()).exp() * (total + between(0, term * y / (order - y)))
 
 
 def _exceeds(p: int, a: arb, b: arb, t: arb) -> arb:
