@@ -25,6 +25,7 @@ class Producer:
 
 PRODUCERS: tuple[Producer, ...] = (
     # The claims of both papers
+    Producer("claims", "claims.report:produce", "Every claim, checked", also=("errata",), reduced=False),
     # The first paper's simulations
     Producer("contraction", "contraction.main:produce", "Posterior error against both rates"),
     Producer("contraction-copies", "contraction.copies:produce", "Repeated columns, by an exact sum"),

@@ -59,6 +59,7 @@ def _evidence_record(evidence: Evidence) -> dict[str, Any]:
         "vacuous": evidence.vacuous,
         "summary": evidence.summary,
         "error_rate": evidence.error_rate,
+        "best_constant": evidence.best_constant or None,
         "quantities": dict(evidence.quantities),
         "cases": [_case_record(case) for case in evidence.cases],
     }
@@ -123,9 +124,8 @@ def print_explanation(result: Result) -> None:
         rows.append(("Corrected by", f"{_with_verdict(correction.id)}: {correction.title}"))
         rows += [("", f"{heading}: {text}") for heading, text in _statement_rows(correction) if text]
     rows.append(("Depends on", ", ".join(map(_with_verdict, claim.depends_on))))
-    stem = claim.id.split("/")[0]
     named = {claim.id, *claim.corrected_by, *claim.depends_on}
-    related = [c.id for c in claims_of(paper_of(stem)) if c.id.split("/")[0] == stem and c.id not in named]
+    related = [c.id for c in claims_of(paper_of(claim.id)) if c.stem == claim.stem and c.id not in named]
     rows.append(("Related", ", ".join(map(_with_verdict, related))))
     rows.append(("Parameters", ", ".join(map(str, parameters_of(claim)))))
 

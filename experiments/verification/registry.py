@@ -23,24 +23,31 @@ MODULES: dict[str, list[str]] = {
         "pibp.theory.claims.paper.prior_mass",
         "pibp.theory.claims.paper.mass_proof",
         "pibp.theory.claims.paper.contraction",
-        "pibp.theory.claims.paper.rates",
         "pibp.theory.claims.paper.approximate_groups",
         "pibp.theory.claims.paper.unknown_variances",
         "pibp.theory.claims.paper.deviations",
+        "pibp.theory.claims.paper.rates",
         "pibp.experiments.verification.reported_results",
     ],
     "slm": [
         # The structured linear models framework.
     ],
 }
+TITLES = {
+    "pibp": "Posterior Contraction Rates of the Phylogenetic Indian Buffet Processes",
+    "slm": "A General Framework for Bayes Structured Linear Models",
+}
 SNAPSHOTS = Path(__file__).parent
 
 
 @cache
 def claims_of(paper: str) -> tuple[Claim, ...]:
+    """A paper's claims, with each variant and step after the result that it belongs to."""
     if paper not in MODULES:
         raise InputError(f"There is no paper {paper!r}; choose {' or '.join(MODULES)}.")
-    return tuple(claim for module in MODULES[paper] for claim in import_module(module).CLAIMS)
+    claims = [claim for module in MODULES[paper] for claim in import_module(module).CLAIMS]
+    stems = [claim.stem for claim in claims]
+    return tuple(sorted(claims, key=lambda claim: (stems.index(claim.stem), claim.id != claim.stem)))
 
 
 def all_claims() -> list[Claim]:

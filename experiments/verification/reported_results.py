@@ -10,7 +10,7 @@ from sympy import Abs, Eq, sqrt
 
 from pibp.theory.claims.checks import at, grid, on_grid
 from pibp.theory.claims.evaluation import Point
-from pibp.theory.claims.paper.symbols import C, K0, M, POSITIVE, half, n, p, var_x
+from pibp.theory.claims.paper.symbols import K0, POSITIVE, C, M, half, n, p, var_x
 from pibp.theory.claims.record import Claim
 from pibp.theory.claims.terms import Parameter, quantity
 from pibp.theory.errors import InputError
@@ -105,7 +105,8 @@ CLAIMS = [
         statement=error[PIBP] < sp.Min(error[IBP], error[WRONG_TREE]),
         hypotheses=[p <= 30],
         checks=[on_grid(_rows(1, 2))],
-        note="This is about the error in ZZᵀ. In two rows of Table 2 the IBP's count of factors is nearer to nine.",
+        note="This is about the error in ZZᵀ. In two rows of Table 2 the IBP's count of factors is nearer "
+        "to nine.",
     ),
     Claim(
         id="section-5/wrong-tree",
@@ -125,8 +126,8 @@ CLAIMS = [
         constants={M: 1},
         depends_on=["theorem-4.3", "theorem-4.4"],
         checks=[on_grid([*grid(_rows(1), {K0: [6]}), *grid(_rows(2), {K0: [9]})])],
-        note="Both theorems need at least n/p → 0, and no row has even p ≥ 2n. The variances are also sampled, and "
-        "the trees are not two-group trees. The tables are qualitative evidence only.",
+        note="Both theorems need at least n/p → 0, and no row has even p ≥ 2n. The variances are also "
+        "sampled, and the trees are not two-group trees. The tables are qualitative evidence only.",
     ),
     Claim(
         id="section-5/convergence",
@@ -134,8 +135,8 @@ CLAIMS = [
         place="Section 5",
         statement=sp.Symbol("t_mix") <= 1000,
         checks=[],
-        note="The paper gives no diagnostics, and its designs appear only as images, so nothing printed can check "
-        "this. `pibp reproduce table-1` runs that sampler beside a converged one on a similar design.",
+        note="The paper gives no diagnostics, and its designs appear only as images, so nothing printed can "
+        "check this. `pibp reproduce table-1` runs that sampler beside a converged one on a similar design.",
     ),
     Claim(
         id="section-6/samples",
@@ -150,6 +151,7 @@ CLAIMS = [
         place="Section 6",
         statement=named <= stated,
         checks=[at({named: 10, stated: 11})],
-        note="Ten genes are named, as examples, and eleven are stated twice later. The eleventh is not given.",
+        note="Ten genes are named, as examples, and eleven are stated twice later. The eleventh is not "
+        "given.",
     ),
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from itertools import product
 from typing import Any
 
@@ -147,7 +148,9 @@ def _on_points(claim: Claim, points: Sequence[Point], digits: int) -> Evidence:
         summary = f"Holds at {len(cases)} points: {_ranges(cases)}.{useful} Closest: {found}."
     if risk:
         summary += f" Simulation misleads with probability at most {risk:.1g}."
-    return replace(evidence, holds=True, summary=summary + _best_constant(claim, points, cases))
+    if best := _best_constant(claim, points, cases):
+        summary += f" The constant may be any {best}."
+    return replace(evidence, holds=True, summary=summary, best_constant=best)
 
 
 def _legend(claim: Claim) -> tuple[tuple[str, str], ...]:
@@ -191,8 +194,12 @@ def _best_constant(claim: Claim, points: Sequence[Point], cases: Sequence[Case])
     constant = next(iter(claim.constants))
     value, point = critical[0]
     if value < float(ball(with_constants(claim, point)[constant])):
-        return f" The least {constant} shown to work here is {max(c for c, _ in critical):.4g}."
-    return f" The largest {constant} shown to work here is {min(c for c, _ in critical):.4g}."
+        return f"{constant} ≥ {_four_digits(max(c for c, _ in critical), ROUND_CEILING)}"
+    return f"{constant} ≤ {_four_digits(min(c for c, _ in critical), ROUND_FLOOR)}"
+
+
+def _four_digits(number: float, rounding: str) -> str:
+    return f"{float(Context(prec=4, rounding=rounding).create_decimal(number)):g}"
 
 
 def diverging(
@@ -241,7 +248,8 @@ def diverging(
             return replace(evidence, summary=f"{path} the ratio of the sides tends to {ratio}.")
         limit = "infinity" if ratio == sp.oo else ratio
         summary = f"{path} the side said to be smaller, over the other, tends to {limit} for any constants."
-        summary += "".join(f" Used: {plain(formula)}." for formula in formulas)
+        summary += f" The smaller side is at least {plain(below)}." * (floor is not None)
+        summary += f" The larger side is at most {plain(above)}." * (ceiling is not None)
         if all(case.critical for case in cases):
             needed, shown = ", ".join(f"{case.critical:.3g}" for case in cases), ", ".join(map(str, values))
             summary += f" At {index} = {shown}, {next(iter(claim.constants))} must pass {needed}."

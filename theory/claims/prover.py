@@ -18,16 +18,18 @@ _DERIVATIVES = 3
 
 
 def bounds_of(symbols: Iterable[sp.Symbol], hypotheses: Sequence[sp.Basic]) -> Bounds:
-    """The range of each symbol. Only hypotheses with a bare symbol on the left narrow one."""
+    """The range of each symbol. Only hypotheses with a bare symbol on a side narrow one."""
     bounds = {}
     for symbol in set(symbols).union(*(hypothesis.free_symbols for hypothesis in hypotheses)):
         domain = domain_of(symbol) or sp.Reals
         bounds[symbol] = (domain.inf, domain.sup)
     for hypothesis in hypotheses:
-        if isinstance(hypothesis, sp.Ge | sp.Gt | sp.Le | sp.Lt) and hypothesis.lhs.is_Symbol:
-            low, high = bounds[hypothesis.lhs]
-            from_below = isinstance(hypothesis, sp.Ge | sp.Gt)
-            bounds[hypothesis.lhs] = (hypothesis.rhs, high) if from_below else (low, hypothesis.rhs)
+        if not isinstance(hypothesis, sp.Ge | sp.Gt | sp.Le | sp.Lt):
+            continue
+        bound = hypothesis if hypothesis.lhs.is_Symbol else hypothesis.reversed
+        if bound.lhs.is_Symbol:
+            low, high = bounds[bound.lhs]
+            bounds[bound.lhs] = (bound.rhs, high) if isinstance(bound, sp.Ge | sp.Gt) else (low, bound.rhs)
     return bounds
 
 

@@ -57,7 +57,8 @@ class Evidence:
 
     A vacuous check never met the hypotheses, or bounded a probability by 1 or more everywhere.
     `error_rate` bounds the chance that simulation gave the wrong answer. `along` names the parameter to
-    plot the cases against, and `quantities` has the name and meaning of each computed quantity.
+    plot the cases against, `quantities` has the name and meaning of each computed quantity, and
+    `best_constant` is the range of the constant that serves every case, such as "C ≥ 1.26".
     """
 
     method: Method
@@ -68,6 +69,7 @@ class Evidence:
     cases: tuple[Case, ...] = ()
     along: str | None = None
     quantities: tuple[tuple[str, str], ...] = ()
+    best_constant: str = ""
 
 
 Check = Callable[["Claim"], Evidence]
@@ -97,6 +99,11 @@ class Claim:
     reading: Literal["A", "B"] | None = None
     reconstructed: bool = False
     note: str = ""
+
+    @property
+    def stem(self) -> str:
+        """The id without its suffix."""
+        return self.id.partition("/")[0]
 
     def unfolded(self, expression: sp.Basic) -> sp.Basic:
         """Put in the definitions of `where`. Each may use those that come before it."""

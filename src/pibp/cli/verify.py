@@ -21,13 +21,15 @@ def command(
     list_only: Annotated[
         bool, typer.Option("--list", help="Show the recorded verdicts without computing.")
     ] = False,
-    update: Annotated[bool, typer.Option("--update", help="Record the computed verdicts.")] = False,
+    update: Annotated[
+        bool, typer.Option("--update", help="Record the verdicts, and regenerate the errata.")
+    ] = False,
 ) -> None:
     """Check the papers' claims, or explain one.
 
     The exit status is 1 if a computed verdict differs from the recorded one.
     """
-    from pibp.experiments.verification import listing, registry
+    from pibp.experiments.verification import documents, listing, registry
 
     claims = registry.select(names or [], paper)
     if json and not json.resolve().parent.is_dir():
@@ -52,6 +54,7 @@ def command(
         listing.write_json(results, json)
     if update:
         registry.update_snapshots(results)
+        documents.update_pages()
     elif not at and (changed := registry.changed(results)):
         for result in changed:
             recorded = registry.recorded_verdict(result.claim.id)

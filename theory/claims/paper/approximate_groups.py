@@ -10,11 +10,48 @@ from sympy import Max, Min, exp, log, sqrt
 from pibp.theory.claims.checks import at, computed_by, diverging, grid, on_grid, symbolically, unsatisfiable
 from pibp.theory.claims.evaluation import Point
 from pibp.theory.claims.paper.contraction import (
-    ANY_TRUTHS, ENOUGH, GROUPED_TRUTHS, UNDERCOUNT, UNDERCOUNT_AT, enough_for_tree, error_above, ibp_radius,
-    tree_constants, tree_radius, tree_tail, undercount_floor, without,
+    ANY_TRUTHS,
+    GROUPED_TRUTHS,
+    UNDERCOUNT,
+    UNDERCOUNT_AT,
+    enough_for_tree,
+    error_above,
+    ibp_radius,
+    tree_constants,
+    tree_radius,
+    tree_tail,
+    undercount_floor,
+    without,
 )
 from pibp.theory.claims.paper.prior_mass import DESIGN, EFFECTIVE, effective_exponent
-from pibp.theory.claims.paper.symbols import C, C1, C2, Cp, D, K0, Ks, M, POSITIVE, Z, Z0, Zs, beta, c0, c_any, c_whole, d, eta, half, j, m, n, n_is_even, p, r, x
+from pibp.theory.claims.paper.symbols import (
+    C1,
+    C2,
+    K0,
+    POSITIVE,
+    Z0,
+    C,
+    Cp,
+    D,
+    Ks,
+    M,
+    Z,
+    Zs,
+    beta,
+    c0,
+    c_any,
+    c_whole,
+    d,
+    eta,
+    half,
+    j,
+    m,
+    n,
+    n_is_even,
+    p,
+    r,
+    x,
+)
 from pibp.theory.claims.paper.testing import ONE_ROW, TWO_GROUPS, test_constant
 from pibp.theory.claims.paper.unknown_variances import PAIRS
 from pibp.theory.claims.quantities.contraction import bounded_miss, large_entry, near_identity_miss
@@ -77,7 +114,9 @@ CLAIMS = [
         checks=[
             computed_by(
                 ONE_ROW,
-                on_grid(grid({Z0: ["11;", "111;"], Zs: ["1;"], eta: [0], p: [3, 10, 40], d: [1, 12]}), along=p),
+                on_grid(
+                    grid({Z0: ["11;", "111;"], Zs: ["1;"], eta: [0], p: [3, 10, 40], d: [1, 12]}), along=p
+                ),
             ),
             on_grid(
                 [
@@ -87,8 +126,8 @@ CLAIMS = [
                 along=p,
             ),
         ],
-        note="U is the set of Z whose similarity matrix is off from that of Z* by d or more in some entry. The "
-        "proof cites the false half of (14), but with unit variances the bound that it needs is true.",
+        note="U is the set of Z whose similarity matrix is off from that of Z* by d or more in some entry. "
+        "The proof cites the false half of (14), but with unit variances the bound that it needs is true.",
     ),
     Claim(
         id="lemma-a.2/moments",
@@ -122,8 +161,9 @@ CLAIMS = [
         depends_on=["theorem-4.1", "theorem-4.2", "lemma-4.1/shells"],
         corrected_by=["lemma-a.3/large-p"],
         checks=[at(FEW_MEASUREMENTS)],
-        note="The test beats the prior mass only if p is at least the prior cost, which can be of order nK₀. For "
-        "β > 1/2 the hypotheses allow a smaller p. Neither a proof nor a counterexample is known there.",
+        note="The test beats the prior mass only if p is at least the prior cost, which can be of order "
+        "nK₀. For β > 1/2 the hypotheses allow a smaller p. Neither a proof nor a counterexample is known "
+        "there.",
     ),
     Claim(
         id="lemma-a.3/large-p",
@@ -146,8 +186,8 @@ CLAIMS = [
         depends_on=["theorem-4.1", "lemma-4.1", "equation-7/weaker"],
         corrected_by=["lemma-a.4/whole-groups", "lemma-a.4/small-beta"],
         checks=[at({**FEW_MEASUREMENTS, r: 3 * 10**20})],
-        note="The paper calls the radius η. The proof rests on a mass bound that is false for β > 1/2. There, the "
-        "counterexample to Theorem 4.4 shows that this lemma and Lemma A.3 cannot both hold.",
+        note="The paper calls the radius η. The proof rests on a mass bound that is false for β > 1/2. "
+        "There, the counterexample to Theorem 4.4 shows that this lemma and Lemma A.3 cannot both hold.",
     ),
     Claim(
         id="lemma-a.4/whole-groups",
@@ -180,8 +220,15 @@ CLAIMS = [
         hypotheses=[*EFFECTIVE, m <= n / 2, enough_for_tree],
         constants=tree_constants,
         depends_on=[
-            "theorem-4.4", "lemma-a.2", "lemma-a.3", "lemma-a.4", "theorem-7.1/rate", "theorem-7.1/integer-distance",
-            "theorem-7.1/radius", "theorem-7.1/tail", "theorem-7.1/inclusions",
+            "theorem-4.4",
+            "lemma-a.2",
+            "lemma-a.3",
+            "lemma-a.4",
+            "theorem-7.1/rate",
+            "theorem-7.1/integer-distance",
+            "theorem-7.1/radius",
+            "theorem-7.1/tail",
+            "theorem-7.1/inclusions",
         ],
         corrected_by=["theorem-7.1/inexact", "theorem-4.4/whole-groups", "theorem-4.4/small-beta"],
         checks=[diverging({**UNDERCOUNT, D: 0}, j, UNDERCOUNT_AT, floor=undercount_floor(M * oracle_radius))],
@@ -208,7 +255,8 @@ CLAIMS = [
         depends_on=["lemma-a.3"],
         corrected_by=["theorem-7.1/inexact"],
         checks=[at({**FEW_MEASUREMENTS, D: 1})],
-        note="Z* has whole-group columns here, but Z₀ is arbitrary, so the proof needs Lemma A.3 where it is open.",
+        note="Z* has whole-group columns here, but Z₀ is arbitrary, so the proof needs Lemma A.3 where it "
+        "is open.",
     ),
     Claim(
         id="theorem-7.1/empty-matrix",
@@ -235,12 +283,12 @@ CLAIMS = [
         title="For M′ large enough, the chosen radius makes the exponent negative",
         place=PLACE,
         statement=a + p * D <= C * p * sqrt(Mp * a**2 / p**2 + D**2),
-        hypotheses=[D >= 1, C <= c0],
+        hypotheses=[D >= 1, c0 >= C],
         constants={Mp: 1000},
         corrected_by=["theorem-7.1/radius-scaled"],
         checks=[diverging({p: j, a: 1000, D: 1, C: sp.Rational(3, 20)}, j, [10**4, 10**5, 10**6])],
-        note="Here a = C₂nK₀^(2−2β) + 2 log n. M′ multiplies only the first part of the radius, so the second "
-        "part would need C ≥ 1. The constant of Lemma B.1, from which C comes, is below 0.16.",
+        note="Here a = C₂nK₀^(2−2β) + 2 log n. M′ multiplies only the first part of the radius, so the "
+        "second part would need C ≥ 1. The constant of Lemma B.1, from which C comes, is below 0.16.",
     ),
     Claim(
         id="theorem-7.1/radius-scaled",
@@ -261,7 +309,8 @@ CLAIMS = [
         constants={C3: 3, C1: 1, C2: 1},
         corrected_by=["theorem-7.1/tail-direct"],
         checks=[diverging({a: j, p: 2 ** (j**2)}, j, [3, 4, 5, 6])],
-        note="Here a = nK₀^(2−2β). The step needs log p ≲ a, and the next one needs C₃ ≤ 2. Both can be left out.",
+        note="Here a = nK₀^(2−2β). The step needs log p ≲ a, and the next one needs C₃ ≤ 2. Both can be "
+        "left out.",
     ),
     Claim(
         id="theorem-7.1/tail-direct",
@@ -277,7 +326,7 @@ CLAIMS = [
         kind="step",
         title="Moving the centre from Z* to Z₀, and enlarging the first term, keep the order of the radius",
         place=PLACE,
-        statement=sp.And(D <= n**2 * K0**2 * D**2, n**2 * K0**2 * a**2 / p**2 <= n**2 * K0**2 * a / p),
+        statement=sp.And(n**2 * K0**2 * D**2 >= D, n**2 * K0**2 * a**2 / p**2 <= n**2 * K0**2 * a / p),
         hypotheses=[D >= 1, p >= a],
         checks=[symbolically()],
         note="Here a = nK₀^(2−2β).",
@@ -299,7 +348,14 @@ CLAIMS = [
         reading="A",
         statement=near_identity_miss(n, added, eta, p, oracle_radius) <= tree_tail + 2 / p,
         where={K0: n, D: 3 * added, size: (3 + sqrt(5)) / 2},
-        hypotheses=[n_is_even, eta > 0, added <= n / 2, n >= K0 ** (2 * beta), p >= effective_exponent, sparse_enough],
+        hypotheses=[
+            n_is_even,
+            eta > 0,
+            added <= n / 2,
+            n >= K0 ** (2 * beta),
+            p >= effective_exponent,
+            sparse_enough,
+        ],
         constants={Cp: 1},
         depends_on=["theorem-7.1", "corollary-7.1/norms", "corollary-7.1/distance", "corollary-7.1/radius"],
         checks=[
@@ -320,7 +376,7 @@ CLAIMS = [
         title="Under the corollary's condition, the approximation term is below the rate of Theorem 4.3",
         place="Proof of Corollary 7.1",
         statement=n**2 * K0**2 * D**2 <= 16 * ibp_radius,
-        hypotheses=[D <= 4 * size * added, p <= n * K0**2 / (added**2 * size**2), p > 0],
+        hypotheses=[4 * size * added >= D, p <= n * K0**2 / (added**2 * size**2), p > 0],
         checks=[symbolically()],
     ),
     Claim(

@@ -12,7 +12,26 @@ from sympy import Eq, exp, log, sqrt
 from pibp.theory.claims.checks import at, diverging, grid, on_grid, symbolically
 from pibp.theory.claims.evaluation import Point
 from pibp.theory.claims.paper.prior_mass import DESIGN, EFFECTIVE, effective_exponent
-from pibp.theory.claims.paper.symbols import Cp, K0, Ks, L, M, beta, c0, c_any, c_whole, eta, half, j, m, n, n_is_even, p, r, three_quarters
+from pibp.theory.claims.paper.symbols import (
+    K0,
+    Cp,
+    Ks,
+    L,
+    M,
+    beta,
+    c0,
+    c_any,
+    c_whole,
+    eta,
+    half,
+    j,
+    m,
+    n,
+    n_is_even,
+    p,
+    r,
+    three_quarters,
+)
 from pibp.theory.claims.quantities.contraction import TILT, contrast_transform, miss
 from pibp.theory.claims.record import Claim
 
@@ -63,7 +82,12 @@ CLAIMS = [
         hypotheses=[*DESIGN, m <= n / 2, p >= ENOUGH * c_any * n * K0**2],
         constants={M: 4 * ENOUGH * c_any, Cp: 1},
         depends_on=[
-            "theorem-4.1", "lemma-4.1", "equation-6", "equation-6/wrong-tree", "theorem-4.3/rate", "theorem-4.3/assembly",
+            "theorem-4.1",
+            "lemma-4.1",
+            "equation-6",
+            "equation-6/wrong-tree",
+            "theorem-4.3/rate",
+            "theorem-4.3/assembly",
         ],
         checks=[on_grid(ANY_TRUTHS, along=p)],
     ),
@@ -85,8 +109,9 @@ CLAIMS = [
         hypotheses=[*DESIGN, m <= n / 2, p >= 8 / c0 * (K0 + 2) ** 2 * c_any * n * K0],
         depends_on=["theorem-4.1", "lemma-4.1", "theorem-4.2/any-columns"],
         checks=[on_grid(ANY_TRUTHS, along=p)],
-        note="ZZᵀ has integer entries. The printed radius falls below 1 only at p of order n³K₀⁴, so for bounded "
-        "K₀ the rate is not attained: the theorem's own side condition already gives no error at all.",
+        note="ZZᵀ has integer entries. The printed radius falls below 1 only at p of order n³K₀⁴, so for "
+        "bounded K₀ the rate is not attained: the theorem's own side condition already gives no error at "
+        "all.",
     ),
     Claim(
         id="theorem-4.4",
@@ -96,13 +121,19 @@ CLAIMS = [
         statement=error_above(M * tree_radius) <= tree_tail,
         hypotheses=[*EFFECTIVE, m <= n / 2, enough_for_tree],
         constants=tree_constants,
-        depends_on=["theorem-4.1", "lemma-4.1", "equation-7/weaker", "theorem-4.4/rate", "theorem-4.3/assembly"],
+        depends_on=[
+            "theorem-4.1",
+            "lemma-4.1",
+            "equation-7/weaker",
+            "theorem-4.4/rate",
+            "theorem-4.3/assembly",
+        ],
         corrected_by=["theorem-4.4/whole-groups", "theorem-4.4/small-beta"],
         checks=[diverging(UNDERCOUNT, j, UNDERCOUNT_AT, floor=undercount_floor(M * tree_radius))],
-        note="For β > 1/2 the theorem allows p ≪ nK₀. Then K₀ copies of a column on half of a group cost more "
-        "prior mass than the data can repay, the posterior keeps a vanishing share of them, and the squared "
-        "error stays of order n²K₀². Along the family, nK₀^(2−2β)/p = 4/j² tends to 0 as the theorem asks. The "
-        "counterexample is asymptotic, and needs sizes far beyond any data set.",
+        note="For β > 1/2 the theorem allows p ≪ nK₀. Then K₀ copies of a column on half of a group cost "
+        "more prior mass than the data can repay, the posterior keeps a vanishing share of them, and the "
+        "squared error stays of order n²K₀². Along the family, nK₀^(2−2β)/p = 4/j² tends to 0 as the "
+        "theorem asks. The counterexample is asymptotic, and needs sizes far beyond any data set.",
     ),
     Claim(
         id="theorem-4.4/contrast",
@@ -165,19 +196,22 @@ CLAIMS = [
         depends_on=["section-4.5/two-bounds"],
         corrected_by=["section-4.5/advantage-large-n"],
         checks=[at({n: 100, K0: 16, Ks: 4, eta: 0.5, beta: 0.5, p: 10**6, r: 100})],
-        note="The paper compares two upper bounds, and proves no lower bound for the IBP. For β ≤ 1/2 the IBP "
-        "itself attains the rate of Theorem 4.4.",
+        note="The paper compares two upper bounds, and proves no lower bound for the IBP. For β ≤ 1/2 the "
+        "IBP itself attains the rate of Theorem 4.4.",
     ),
     Claim(
         id="section-4.5/advantage-large-n",
         title="With whole-group columns and K₀ log n ≪ p ≪ nK₀, the pIBP contracts and the IBP does not",
         place="Section 4.5",
         reading="B",
-        statement=miss(n, K0, 0, n / 2, eta, p, r**2) + sp.Rational(99, 100) <= miss(n, K0, 0, n / 2, 0, p, r**2),
+        statement=miss(n, K0, 0, n / 2, eta, p, r**2) + sp.Rational(99, 100)
+        <= miss(n, K0, 0, n / 2, 0, p, r**2),
         where={r: n * K0 / 8},
         hypotheses=[n_is_even, eta >= half, K0 >= 100, p >= 5000 * K0 * log(n), p <= n * K0 / 1000],
         depends_on=["theorem-4.4/sharp", "theorem-4.4/contrast"],
-        checks=[on_grid(grid({n: [10**9, 10**11], K0: [100, 10**4], eta: [0.5], p: [10**8, 10**10, 10**11]}))],
+        checks=[
+            on_grid(grid({n: [10**9, 10**11], K0: [100, 10**4], eta: [0.5], p: [10**8, 10**10, 10**11]}))
+        ],
         note="The radius r is a quarter of the norm of the true similarity matrix.",
     ),
 ]

@@ -5,11 +5,39 @@ from sympy import Eq, Sum, exp, log, oo
 
 from pibp.theory.claims.checks import against_any_constants, at, diverging, grid, on_grid, symbolically
 from pibp.theory.claims.paper.prior_mass import DESIGN, printed_exponent, whole_groups
-from pibp.theory.claims.paper.symbols import C, K0, Ks, L, POSITIVE, T, UNIT, Z0, alpha, eta, half, j, k, kappa, m, n, n_is_even, q, three_quarters, tree_length, x
+from pibp.theory.claims.paper.symbols import (
+    K0,
+    POSITIVE,
+    UNIT,
+    Z0,
+    C,
+    Ks,
+    L,
+    T,
+    alpha,
+    eta,
+    half,
+    j,
+    k,
+    kappa,
+    m,
+    n,
+    n_is_even,
+    q,
+    three_quarters,
+    tree_length,
+    x,
+)
 from pibp.theory.claims.quantities.masses import gram_cost, matrix_cost
 from pibp.theory.claims.quantities.matrices import rows
 from pibp.theory.claims.quantities.sticks import (
-    column_chance, later_cost, leading_cost, ordered_cost, shared_cost, specific_cost, worst_stick_cost,
+    column_chance,
+    later_cost,
+    leading_cost,
+    ordered_cost,
+    shared_cost,
+    specific_cost,
+    worst_stick_cost,
 )
 from pibp.theory.claims.record import Claim
 from pibp.theory.claims.terms import Chain, Parameter
@@ -191,11 +219,12 @@ CLAIMS = [
     Claim(
         id="theorem-4.2/later-sticks-averaged",
         kind="step",
-        title="Averaged over the later sticks, the later columns are empty with probability at least exp(−αTp_K)",
+        title="1 − (1 − q)^T ≤ Tq, which bounds the later columns once their sticks are averaged out",
         place=PLACE,
         statement=1 - (1 - q) ** T <= T * q,
         checks=[symbolically(q)],
-        note="That probability is exp(−α∫(1 − (1 − q)^T) dq/q), up to the last stick p_K, on a tree of length T.",
+        note="On a tree of length T, they are empty with probability exp(−α∫(1 − (1 − q)^T) dq/q), where "
+        "the integral runs up to the last stick p_K. That is at least exp(−αTp_K).",
     ),
     Claim(
         id="theorem-4.2/geometric-series",
@@ -217,8 +246,12 @@ CLAIMS = [
         hypotheses=[*DESIGN, eta > 0, whole_padding],
         constants={C: route_constant},
         depends_on=[
-            "equation-10", "theorem-4.2/group-node", "theorem-4.2/no-shared-factor", "theorem-4.2/logarithm",
-            "theorem-4.2/later-sticks", "theorem-4.2/geometric-series",
+            "equation-10",
+            "theorem-4.2/group-node",
+            "theorem-4.2/no-shared-factor",
+            "theorem-4.2/logarithm",
+            "theorem-4.2/later-sticks",
+            "theorem-4.2/geometric-series",
         ],
         corrected_by=["equation-12/averaged"],
         checks=[
@@ -229,8 +262,8 @@ CLAIMS = [
                 floor=v**K0 * w / (1 - w),
             )
         ],
-        note="The later weights w are unconstrained, and near 1 they make the probability vanish. The theorem "
-        "needs only the average over them.",
+        note="The later weights w are unconstrained, and near 1 they make the probability vanish. The "
+        "theorem needs only the average over them.",
     ),
     Claim(
         id="equation-12/averaged",
@@ -244,7 +277,10 @@ CLAIMS = [
         hypotheses=[*DESIGN, eta > 0, whole_padding],
         constants={C: route_constant},
         depends_on=[
-            "equation-8/joint", "equation-10", "theorem-4.2/group-node-whole", "theorem-4.2/logarithm-positive",
+            "equation-8/joint",
+            "equation-10",
+            "theorem-4.2/group-node-whole",
+            "theorem-4.2/logarithm-positive",
             "theorem-4.2/later-sticks-averaged",
         ],
         checks=[
@@ -295,7 +331,7 @@ CLAIMS = [
                 )
             )
         ],
-        note=f"The stages are: {'; '.join(CHAIN_STAGES)}. L is the cost of the proof's event and of keeping the "
-        "later columns empty.",
+        note=f"The stages are: {'; '.join(CHAIN_STAGES)}. L is the cost of the proof's event and of "
+        "keeping the later columns empty.",
     ),
 ]

@@ -4,10 +4,34 @@ import sympy as sp
 from sympy import Eq, Integral, Sum, erf, exp, factorial, harmonic, log, oo, sqrt
 
 from pibp.theory.claims.checks import at, grid, on_grid, symbolically
-from pibp.theory.claims.paper.symbols import L, T, Z, Z0, alpha, eta, j, m, n, q, t, tree_length, var_a, var_x, x
+from pibp.theory.claims.paper.symbols import (
+    Z0,
+    L,
+    T,
+    Z,
+    alpha,
+    eta,
+    j,
+    m,
+    n,
+    q,
+    t,
+    tree_length,
+    var_a,
+    var_x,
+    x,
+)
 from pibp.theory.claims.quantities.divergences import covariance_distance
 from pibp.theory.claims.quantities.matrices import (
-    all_matrices, columns, decomposed_inside, decomposed_whole, gram_distance, miscounted_factors, ones, projected_size, rows,
+    all_matrices,
+    columns,
+    decomposed_inside,
+    decomposed_whole,
+    gram_distance,
+    miscounted_factors,
+    ones,
+    projected_size,
+    rows,
 )
 from pibp.theory.claims.quantities.simulated import projection_cdf
 from pibp.theory.claims.quantities.sticks import column_chance, total_rate
@@ -47,7 +71,8 @@ CLAIMS = [
                 along=x,
             )
         ],
-        note="A sum of independent normals. The check compares the law of sums of rows with that of X = ZA + E.",
+        note="A sum of independent normals. The check compares the law of sums of rows with that of X = ZA "
+        "+ E.",
     ),
     Claim(
         id="section-2.3/shared-factors",
@@ -97,7 +122,9 @@ CLAIMS = [
         title="Multiplying by a Beta(α, 1) weight takes the density of one stick to that of the next",
         place="Section 3.2",
         statement=Eq(
-            Integral(sp.powsimp(stick_density(index, position) * stick_density(0, t - position)), (position, 0, t)),
+            Integral(
+                sp.powsimp(stick_density(index, position) * stick_density(0, t - position)), (position, 0, t)
+            ),
             stick_density(index + 1, t),
         ),
         checks=[symbolically()],
@@ -110,7 +137,8 @@ CLAIMS = [
         hypotheses=[n >= 2],
         depends_on=["equation-2"],
         checks=[on_grid(grid({n: [2, 3, 10, 40]}), along=n)],
-        note="It is Poisson given α, as a sum of independent Poisson counts. With the hyperprior it is geometric.",
+        note="It is Poisson given α, as a sum of independent Poisson counts. With the hyperprior it is "
+        "geometric.",
     ),
     Claim(
         id="section-3.3/factor-count",

@@ -3,7 +3,24 @@
 from sympy import Max, log
 
 from pibp.theory.claims.checks import diverging, grid, on_grid
-from pibp.theory.claims.paper.symbols import C, K0, Ks, Z0, beta, c_any, c_whole, eta, half, j, k, kappa, m, n, n_is_even, three_quarters
+from pibp.theory.claims.paper.symbols import (
+    K0,
+    Z0,
+    C,
+    Ks,
+    beta,
+    c_any,
+    c_whole,
+    eta,
+    half,
+    j,
+    k,
+    kappa,
+    m,
+    n,
+    n_is_even,
+    three_quarters,
+)
 from pibp.theory.claims.quantities.masses import gram_cost, prior_cost
 from pibp.theory.claims.quantities.matrices import all_matrices, columns, rows
 from pibp.theory.claims.record import Claim

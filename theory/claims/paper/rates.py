@@ -6,7 +6,7 @@ import sympy as sp
 from sympy import Eq, LambertW, Min, log, sqrt
 
 from pibp.theory.claims.checks import symbolically
-from pibp.theory.claims.paper.symbols import C, C1, D, K0, Ks, M, beta, k, n, p, three_quarters, x
+from pibp.theory.claims.paper.symbols import C1, K0, C, D, Ks, M, beta, k, n, p, three_quarters, x
 from pibp.theory.claims.record import Claim
 from pibp.theory.claims.terms import Chain, Parameter
 

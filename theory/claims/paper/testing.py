@@ -4,12 +4,41 @@ import sympy as sp
 from sympy import Min, exp, log
 
 from pibp.theory.claims.checks import against_any_constants, at, computed_by, grid, on_grid, symbolically
-from pibp.theory.claims.paper.symbols import C, K0, L, NONNEGATIVE, POSITIVE, UNIT, Z, Z0, c0, d, eta, h, n, p, r, t, tau
+from pibp.theory.claims.paper.symbols import (
+    K0,
+    NONNEGATIVE,
+    POSITIVE,
+    UNIT,
+    Z0,
+    C,
+    L,
+    Z,
+    c0,
+    d,
+    eta,
+    h,
+    n,
+    p,
+    r,
+    t,
+    tau,
+)
 from pibp.theory.claims.quantities.contraction import frobenius_tail, least_test_error, sup_norm_tail
 from pibp.theory.claims.quantities.matrices import columns, largest_variance, rows
-from pibp.theory.claims.quantities.one_row import one_row_mass, one_row_posterior, one_row_type_one, one_row_type_two
+from pibp.theory.claims.quantities.one_row import (
+    one_row_mass,
+    one_row_posterior,
+    one_row_type_one,
+    one_row_type_two,
+)
 from pibp.theory.claims.quantities.simulated import (
-    enumerated_mass, enumerated_posterior, printed_type_one, printed_type_two, simulated_frobenius_tail, type_one, type_two,
+    enumerated_mass,
+    enumerated_posterior,
+    printed_type_one,
+    printed_type_two,
+    simulated_frobenius_tail,
+    type_one,
+    type_two,
 )
 from pibp.theory.claims.record import Claim
 from pibp.theory.claims.terms import Chain, Parameter
@@ -78,12 +107,24 @@ CLAIMS = [
         hypotheses=[n >= 2],
         constants={C: test_constant},
         depends_on=[
-            "lemma-a.1", "lemma-a.1/sup-norm", "lemma-4.1/shells", "lemma-4.1/every-level", "lemma-4.1/factor-two",
-            "lemma-4.1/sup-norm-type-i", "lemma-4.1/sup-norm-type-ii",
+            "lemma-a.1",
+            "lemma-a.1/sup-norm",
+            "lemma-4.1/shells",
+            "lemma-4.1/every-level",
+            "lemma-4.1/factor-two",
+            "lemma-4.1/sup-norm-type-i",
+            "lemma-4.1/sup-norm-type-ii",
         ],
         checks=[
             on_grid(
-                grid({n: [2, 10, 1000], K0: [1, 5, 100], p: [10**3, 10**5, 10**7], r: [1, 4, 100, 10**4, 10**6]}),
+                grid(
+                    {
+                        n: [2, 10, 1000],
+                        K0: [1, 5, 100],
+                        p: [10**3, 10**5, 10**7],
+                        r: [1, 4, 100, 10**4, 10**6],
+                    }
+                ),
                 along=p,
             )
         ],
@@ -171,7 +212,8 @@ CLAIMS = [
         constants={C: sp.Rational(2, 3)},
         corrected_by=["lemma-4.1/factor-two-absorbed"],
         checks=[against_any_constants({n: 1, t: log(2)})],
-        note="The proof ends with a bound 2n²e^(−t) on a probability, and the lemma has n²e^(−Ct). These are their logarithms. Only n = 1 resists.",
+        note="The proof ends with a bound 2n²e^(−t) on a probability, and the lemma has n²e^(−Ct). These "
+        "are their logarithms. Only n = 1 resists.",
     ),
     Claim(
         id="lemma-4.1/factor-two-absorbed",
@@ -179,7 +221,7 @@ CLAIMS = [
         title="For n ≥ 2, the factor 2 can be absorbed in C",
         place=PLACE,
         statement=Min(0, log(2) + L - t) <= L - C * t,
-        hypotheses=[L >= log(4)],
+        hypotheses=[log(4) <= L],
         constants={C: sp.Rational(2, 3)},
         checks=[symbolically(split={t: [log(2) + L]})],
         note="Here L = 2 log n.",
@@ -207,8 +249,8 @@ CLAIMS = [
                 along=p,
             ),
         ],
-        note="U is the set of Z whose similarity matrix is off by d or more in some entry, and φ rejects when an "
-        "entry of the sample covariance is off by more than τ.",
+        note="U is the set of Z whose similarity matrix is off by d or more in some entry, and φ rejects "
+        "when an entry of the sample covariance is off by more than τ.",
     ),
     Claim(
         id="theorem-4.1/pointwise",
@@ -217,6 +259,7 @@ CLAIMS = [
         place="Proof of Theorem 4.1",
         statement=Chain(inside / (inside + mass + rest), phi + (1 - phi) * inside / mass),
         checks=[symbolically()],
-        note="The likelihood ratio integrates to u over U, to the prior mass π₀ over the truth, and to v elsewhere.",
+        note="The likelihood ratio integrates to u over U, to the prior mass π₀ over the truth, and to v "
+        "elsewhere.",
     ),
 ]

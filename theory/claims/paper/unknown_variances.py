@@ -6,9 +6,44 @@ from sympy import Eq, Limit, Max, exp, log, sqrt
 from pibp.theory.claims.checks import at, diverging, grid, on_grid, symbolically
 from pibp.theory.claims.paper.contraction import ENOUGH, ibp_radius, truths
 from pibp.theory.claims.paper.prior_mass import DESIGN
-from pibp.theory.claims.paper.symbols import C, Cp, K0, Ks, L, M, NONNEGATIVE, POSITIVE, Z, Z0, alpha, c_any, epsilon, eta, half, j, m, n, n_is_even, p, q, tau, var_a, var_x
-from pibp.theory.claims.quantities.contraction import covariance_miss, doubled_column_miss, twin_miss, twin_test_error
-from pibp.theory.claims.quantities.divergences import covariance_distance, divergence, ratio_variance, relative_distance
+from pibp.theory.claims.paper.symbols import (
+    K0,
+    NONNEGATIVE,
+    POSITIVE,
+    Z0,
+    C,
+    Cp,
+    Ks,
+    L,
+    M,
+    Z,
+    alpha,
+    c_any,
+    epsilon,
+    eta,
+    half,
+    j,
+    m,
+    n,
+    n_is_even,
+    p,
+    q,
+    tau,
+    var_a,
+    var_x,
+)
+from pibp.theory.claims.quantities.contraction import (
+    covariance_miss,
+    doubled_column_miss,
+    twin_miss,
+    twin_test_error,
+)
+from pibp.theory.claims.quantities.divergences import (
+    covariance_distance,
+    divergence,
+    ratio_variance,
+    relative_distance,
+)
 from pibp.theory.claims.quantities.matrices import all_matrices, columns, gram_size, rows
 from pibp.theory.claims.quantities.one_row import errors_with_noise, neighbourhood_mass, posterior_with_noise
 from pibp.theory.claims.record import Claim
@@ -99,9 +134,9 @@ CLAIMS = [
                 floor=1,
             )
         ],
-        note="For ε² just above 1/2, the set in (13) holds models with an arbitrarily large noise variance. A "
-        "prior that sits there meets both hypotheses with U the whole space. The paper applies the theorem "
-        "only with ε → 0.",
+        note="For ε² just above 1/2, the set in (13) holds models with an arbitrarily large noise variance. "
+        "A prior that sits there meets both hypotheses with U the whole space. The paper applies the "
+        "theorem only with ε → 0.",
     ),
     Claim(
         id="theorem-a.1/small-radius",
@@ -110,7 +145,12 @@ CLAIMS = [
         statement=posterior_bound,
         hypotheses=[small_enough, *MASS_AND_TEST],
         constants={Cp: 2},
-        depends_on=["equation-13", "equation-14/variance", "equation-14/close-covariances", "theorem-a.1/eigenvalues"],
+        depends_on=[
+            "equation-13",
+            "equation-14/variance",
+            "equation-14/close-covariances",
+            "theorem-a.1/eigenvalues",
+        ],
         checks=[
             on_grid(
                 grid(
@@ -138,8 +178,13 @@ CLAIMS = [
         hypotheses=[log(p) <= n, p >= n * K0**2, var_a > 1 / sp.S(3), var_a < 3],
         constants=twin_constants,
         depends_on=[
-            "theorem-a.1", "theorem-4.3", "section-2.3/identifiable", "theorem-a.2/test", "theorem-a.2/gram-norm",
-            "theorem-a.2/noise-interval", "theorem-a.2/loading-interval",
+            "theorem-a.1",
+            "theorem-4.3",
+            "section-2.3/identifiable",
+            "theorem-a.2/test",
+            "theorem-a.2/gram-norm",
+            "theorem-a.2/noise-interval",
+            "theorem-a.2/loading-interval",
         ],
         corrected_by=["theorem-a.2/covariance"],
         checks=[diverging(TWINS, j, [10**5, 10**6, 10**7], floor=half - sqrt(M * ibp_radius) / n)],
@@ -164,8 +209,8 @@ CLAIMS = [
                 floor=(1 - M * n**3 / p) / (1 + 2 * n * (2 + log(n))),
             )
         ],
-        note="Theorem A.1 gives only a polynomial tail. Even for the truth that the prior favours, its doubled "
-        "twin keeps posterior odds of about 1/(2n log n).",
+        note="Theorem A.1 gives only a polynomial tail. Even for the truth that the prior favours, its "
+        "doubled twin keeps posterior odds of about 1/(2n log n).",
     ),
     Claim(
         id="theorem-a.2/covariance",
@@ -175,8 +220,11 @@ CLAIMS = [
         hypotheses=[*DESIGN, m <= n / 2, log(p) <= n, p >= ENOUGH * (c_any + 4) * n * K0**2],
         constants={M: 4 * ENOUGH * (c_any + 4), Cp: 3},
         depends_on=[
-            "theorem-a.1/small-radius", "theorem-a.2/gram-norm-squared", "theorem-a.2/noise-interval",
-            "theorem-4.2/any-columns", "lemma-4.1/sup-norm-type-ii",
+            "theorem-a.1/small-radius",
+            "theorem-a.2/gram-norm-squared",
+            "theorem-a.2/noise-interval",
+            "theorem-4.2/any-columns",
+            "lemma-4.1/sup-norm-type-ii",
         ],
         checks=[
             on_grid(
@@ -235,7 +283,7 @@ CLAIMS = [
         kind="step",
         title="The interval for σ_A² keeps a constant length unless ε → 0",
         place="Proof of Theorem A.2",
-        statement=C <= loading_interval,
+        statement=loading_interval >= C,
         constants={C: sp.Rational(1, 10)},
         corrected_by=["theorem-a.2/loading-interval-shrinks"],
         checks=[diverging({n: j, K0: 1, B: 2, epsilon: 1}, j, [10, 100, 1000])],

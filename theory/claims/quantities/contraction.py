@@ -32,7 +32,10 @@ def _errors(n: int, variance: Number, p: int, d: arb, cost: arb) -> arb:
     thresholds = (d * share / 8 for share in (2, 3, 4))
     s = ball(variance)
     return _up_to(
-        *(n * (n + 1) * _chernoff(p, t / s) + cost.exp() * _chernoff(p, (d - t) / (s + d)) for t in thresholds)
+        *(
+            n * (n + 1) * _chernoff(p, t / s) + cost.exp() * _chernoff(p, (d - t) / (s + d))
+            for t in thresholds
+        )
     )
 
 

@@ -15,7 +15,9 @@ from pibp.theory.claims.terms import quantity
 
 
 def _covariance(Z: Rows, var_a: Fraction | int = 1, var_x: Fraction | int = 1) -> fmpq_mat:
-    entries = [[var_a * g + var_x * (i == k) for k, g in enumerate(row)] for i, row in enumerate(gram(Z).tolist())]
+    entries = [
+        [var_a * g + var_x * (i == k) for k, g in enumerate(row)] for i, row in enumerate(gram(Z).tolist())
+    ]
     return fmpq_mat([[fmpq(entry.numerator, entry.denominator) for entry in row] for row in entries])
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from functools import reduce
 from itertools import combinations_with_replacement
-
-from typing import Literal
+from typing import Any, Literal
 
 import mpmath
 import numpy as np
@@ -82,7 +81,7 @@ def ones_beyond(Z: Rows, other: Rows) -> int:
 @quantity(r"\|#1\|^2", reference=lambda Z: max(mpmath.eigsy(mpmath.matrix(gram(Z).tolist()))[0]))
 def spectral_size(Z: Rows) -> arb:
     """The squared spectral norm, as the largest root of the characteristic polynomial of ZZᵀ."""
-    roots = fmpz_mat(gram(Z).tolist()).charpoly().complex_roots()
+    roots: Any = fmpz_mat(gram(Z).tolist()).charpoly().complex_roots()
     return reduce(arb.max, (root.real for root, _ in roots))
 
 

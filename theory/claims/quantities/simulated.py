@@ -7,6 +7,7 @@ for any prior, so the cut loses nothing.
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, lru_cache
+from typing import SupportsFloat
 
 import numpy as np
 from flint import arb
@@ -34,9 +35,9 @@ MASS_TEX = r"\Pi\left(ZZ^T = #1{#1}^T\right)"
 Stack = NDArray[np.float64]
 
 
-def confidence_interval(mean: float, draws: int = DRAWS, risk: float = RISK) -> arb:
+def confidence_interval(observed: SupportsFloat, draws: int = DRAWS, risk: float = RISK) -> arb:
     """Hoeffding's interval in its Kullback–Leibler form, for the mean of any variable in [0, 1]."""
-    mean = min(float(mean), 1.0)
+    mean = min(float(observed), 1.0)
 
     def excess(q: float) -> float:
         return rel_entr(mean, q) + rel_entr(1 - mean, 1 - q) - np.log(2 / risk) / draws

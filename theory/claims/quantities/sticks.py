@@ -27,7 +27,9 @@ def column_chance(ones: tuple[int, int], size: Any, eta: Any, q: Any) -> Any:
     """P(z | p_k = q) for two groups of one size, in the arithmetic of its arguments."""
     node_off, leaf_off = (1 - q) ** eta, (1 - q) ** (1 - eta)
     leafwise = (node_off * (1 - leaf_off) ** count * leaf_off ** (size - count) for count in ones)
-    return math.prod(chance + (1 - node_off) * int(count == size) for chance, count in zip(leafwise, ones, strict=True))
+    return math.prod(
+        chance + (1 - node_off) * int(count == size) for chance, count in zip(leafwise, ones, strict=True)
+    )
 
 
 def _ordered(n: int, K0: int, Ks: int, m: int, kappa: Number = 0) -> list[Any]:
@@ -106,7 +108,10 @@ def ordered_cost(n: int, K0: int, Ks: int, kappa: int, eta: Fraction) -> arb:
     return arb(-(logsumexp(cells - (K + 1) * np.log(1 - x + later)) + math.lgamma(K + 1)) * (1 + 1e-5))
 
 
-@quantity(r"\max_{4^{-k} \leq p_k \leq (3/4)^k} -\log P\left(Z_{\cdot, \leq K_0 + \kappa} = Z_0 \mid p_k\right)", error_rate=0)
+@quantity(
+    r"\max_{4^{-k} \leq p_k \leq (3/4)^k} -\log P\left(Z_{\cdot, \leq K_0 + \kappa} = Z_0 \mid p_k\right)",
+    error_rate=0,
+)
 def worst_stick_cost(n: int, K0: int, Ks: int, kappa: int, eta: Fraction) -> arb:
     """Minus the logarithm of the chance of the leading columns, with each stick at its least favourable place
     in the range that the proof allows it."""
@@ -122,4 +127,10 @@ def total_rate(n: int, eta: Fraction) -> arb:
     first, second = halves(n)
     counts = [(a, b) for a in range(first + 1) for b in range(second + 1) if a + b]
     rates = (certified_log_rate(ones, (first, second), eta, 25).exp() for ones in counts)
-    return sum((math.comb(first, a) * math.comb(second, b) * rate for (a, b), rate in zip(counts, rates, strict=True)), arb(0))
+    return sum(
+        (
+            math.comb(first, a) * math.comb(second, b) * rate
+            for (a, b), rate in zip(counts, rates, strict=True)
+        ),
+        arb(0),
+    )
