@@ -110,7 +110,7 @@ def print_table(claims: Sequence[Claim], labels: Sequence[str]) -> None:
     console.print("`pibp verify ID` explains a claim.")
 
 
-def print_explanation(result: Result) -> None:
+def print_explanation(result: Result, at_values: bool = False) -> None:
     claim = result.claim
     rows = [("Place", f"{claim.place}; a {'statement' if claim.kind == 'statement' else 'step of a proof'}")]
     if claim.reconstructed:
@@ -138,7 +138,8 @@ def print_explanation(result: Result) -> None:
     console = Console(markup=False, highlight=False)
     if not console.is_terminal:
         console.width = 120
-    console.print(Text.assemble((claim.id, "bold"), ": ", _coloured(result.label), f". {claim.title}"))
+    scope = f" at these values (in general: {recorded_verdict(claim.id)})" if at_values else ""
+    console.print(Text.assemble((claim.id, "bold"), ": ", _coloured(result.label), f"{scope}. {claim.title}"))
     console.print(table)
 
 

@@ -242,9 +242,7 @@ def diverging(
         path = (
             f"Take {', '.join(f'{symbol} = {plain(f)}' for symbol, f in members.items())}. As {index} grows,"
         )
-        if not (
-            (ratio - 1).is_extended_positive and sp.limit(bottom, growing, sp.oo).is_extended_nonnegative
-        ):
+        if not ((ratio - 1).is_extended_positive and _ends_positive(bottom, growing)):
             return replace(evidence, summary=f"{path} the ratio of the sides tends to {ratio}.")
         limit = "infinity" if ratio == sp.oo else ratio
         summary = f"{path} the side said to be smaller, over the other, tends to {limit} for any constants."
@@ -256,6 +254,12 @@ def diverging(
         return replace(evidence, holds=False, summary=summary)
 
     return check
+
+
+def _ends_positive(expression: sp.Expr, growing: sp.Symbol) -> bool:
+    """A ratio above 1 refutes only if its denominator is positive in the end."""
+    ends = (sp.limit(part, growing, sp.oo) for part in (expression, 1 / expression))
+    return bool(expression.is_positive) or any(end.is_extended_positive for end in ends)
 
 
 def _any_constants(claim: Claim) -> dict[sp.Symbol, sp.Symbol]:

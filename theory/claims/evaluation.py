@@ -93,8 +93,11 @@ def enclosure(number: Number) -> Enclosure:
 
 
 def evaluate(expression: sp.Basic, point: Point) -> Any:
-    """The value of an expression at a point: an int or Fraction if it is known exactly, else an arb."""
-    if expression.is_Symbol:
+    """The value of an expression at a point: an int or Fraction if it is known exactly, else an arb.
+
+    The point may also hold the values of whole subexpressions.
+    """
+    if expression.is_Symbol or expression in point:
         return point[expression]
     if expression.is_Rational:
         return expression.p if expression.q == 1 else Fraction(expression.p, expression.q)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cache, lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -61,6 +62,8 @@ def read_point(claim: Claim, values: Mapping[str, Any]) -> Point:
             raise InputError(
                 f"{name} = {value} is neither a number, such as 0.25 or 1/4, nor a matrix, such as 110;011."
             ) from None
+        if not isinstance(number, tuple) and number and not 1e-100 <= abs(number) <= 1e100:
+            raise InputError(f"{name} must be 0 or between 1e-100 and 1e100 in size, not {value}.")
         if symbols[name] in claim.constants and not _inside(number, sp.Interval.open(0, sp.oo)):
             raise InputError(f"The constant {name} must be a positive number, not {value}.")
         if not _inside(number, domain := domain_of(symbols[name])):
@@ -87,7 +90,12 @@ def describe(values: Mapping[str, Any]) -> str:
 def _inside(value: Any, domain: sp.Set | None) -> bool:
     if domain is None or isinstance(value, tuple):
         return domain is None and isinstance(value, tuple)
-    return domain.contains(sp.Rational(str(midpoint(value) if isinstance(value, arb) else value))) == sp.true
+    return _contains(domain, str(midpoint(value) if isinstance(value, arb) else value))
+
+
+@lru_cache(maxsize=4096)
+def _contains(domain: sp.Set, number: str) -> bool:
+    return domain.contains(sp.Rational(number)) == sp.true
 
 
 def unmet_hypothesis(claim: Claim, point: Point) -> sp.Basic | None:
@@ -112,6 +120,7 @@ def with_constants(claim: Claim, point: Point) -> Point:
     return {**point, **{s: evaluate(claim.unfolded(sp.sympify(value)), point) for s, value in tried.items()}}
 
 
+@lru_cache(maxsize=64)
 def _unfolded_links(claim: Claim, statement: sp.Basic) -> list[sp.Rel]:
     return [link.func(*map(claim.unfolded, link.args), evaluate=False) for link in links(statement)]
 
@@ -133,8 +142,18 @@ def case_at(claim: Claim, point: Point, digits: int = 20, refuting: bool = False
     )
 
 
+@cache
+def _fixed(expression: sp.Basic, constant: sp.Symbol) -> list[sp.Basic]:
+    """The largest subexpressions that do not depend on the constant."""
+    if isinstance(expression, sp.Expr) and not expression.has(constant):
+        return [expression]
+    return [part for argument in expression.args for part in _fixed(argument, constant)]
+
+
 def _critical(parts: list[sp.Rel], point: Point, constant: sp.Symbol, refuting: bool) -> float | None:
     """Bisect for the value of a constant at which the statement stops being shown, to five digits."""
+
+    point = {**point, **{part: evaluate(part, point) for link in parts for part in _fixed(link, constant)}}
 
     def shown(value: float) -> bool:
         holds = _holds(parts, {**point, constant: arb(value)})

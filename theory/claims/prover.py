@@ -42,7 +42,7 @@ def proves(
     for piece in _pieces(bounds, dict(split or {})):
         box = _Box(piece)
         gap = box.rescaled(link.rhs).doit() - box.rescaled(link.lhs).doit()
-        variables = [box.variable[symbol] for symbol in vary]
+        variables = [box.variable[symbol] for symbol in vary if symbol in bounds]
         for branch in box.branches(gap, variables):
             if isinstance(link, sp.Eq):
                 shown = box.is_zero(branch)

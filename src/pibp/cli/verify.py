@@ -34,6 +34,8 @@ def command(
     claims = registry.select(names or [], paper)
     if json and not json.resolve().parent.is_dir():
         raise InputError(f"The folder {json.parent} does not exist, so {json} cannot be written.")
+    if json and json.is_dir():
+        raise InputError(f"{json} is a folder; give --json the name of a file.")
     if list_only:
         if json or at or update:
             raise InputError("--list computes nothing, so it does not go with --json, --at or --update.")
@@ -46,16 +48,17 @@ def command(
     else:
         results = registry.judge_all(claims, progress=len(claims) > 1)
 
-    if len(results) == 1:
-        listing.print_explanation(results[0])
-    else:
-        listing.print_table(claims, [result.label for result in results])
+    # Files come first, so that a closed pipe cannot lose them.
     if json:
         listing.write_json(results, json)
     if update:
         registry.update_snapshots(results)
         documents.update_pages()
-    elif not at and (changed := registry.changed(results)):
+    if len(results) == 1:
+        listing.print_explanation(results[0], at_values=bool(at))
+    else:
+        listing.print_table(claims, [result.label for result in results])
+    if not at and (changed := registry.changed(results)):
         for result in changed:
             recorded = registry.recorded_verdict(result.claim.id)
             print(f"{result.claim.id} is {result.label}, but the record says {recorded}.", file=sys.stderr)
