@@ -37,9 +37,7 @@ def _pgfa_chain(X: np.ndarray, Z: np.ndarray, sigma_x: float, sweeps: int, seed:
     return {"seconds": seconds, "n_factors": np.array(K), "similarity_norm": np.array(norm)}
 
 
-def timed_chain(
-    method: str, X: np.ndarray, Z: np.ndarray, sigma_x: float, sweeps: int, seed: int
-) -> dict[str, Any]:
+def timed_chain(method: str, X: Any, Z: np.ndarray, sigma_x: float, sweeps: int, seed: int) -> dict[str, Any]:
     """CPU seconds and traces of a chain that starts at Z, so that every method works with the same K."""
     if method == "pgfa":
         return _pgfa_chain(X, Z, sigma_x, sweeps, seed)

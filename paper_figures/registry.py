@@ -39,6 +39,7 @@ PRODUCERS: tuple[Producer, ...] = (
     Producer("table-1-noisier", "simulation_tables:table_1_noisier", "The same at σ_X² = 0.5", default=False),
     Producer("table-2-noisier", "simulation_tables:table_2_noisier", "The same at σ_X² = 0.5", default=False),
     Producer("cold-starts", "cold_starts:produce", "Cold starts against starts at the truth"),
+    Producer("sampler-checks", "sampler_checks:produce", "The samplers against exact answers", default=False),
     # The cancer study
     Producer("figure-4", "cancer.figures:figure_4", "factors of breast tumours (needs data)", reduced=False),
     Producer("figure-5", "cancer.figures:figure_5", "factors and recurrence (needs data)", reduced=False),

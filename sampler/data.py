@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.types import infer_dtype
 
 from pibp.theory.errors import InputError
 from pibp.theory.scalars import whole
@@ -16,6 +17,7 @@ from pibp.theory.tree_pass import Floats
 
 MAX_ROWS = 1_000_000
 MAX_CELLS = 200_000_000
+_NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty")
 
 
 class Gram(NamedTuple):
@@ -67,8 +69,10 @@ def _as_matrix(X: Any) -> Floats:
         raise InputError(f"X has shape {shape}; the limits are {MAX_ROWS:,} rows and {MAX_CELLS:,} cells.")
     if isinstance(X, pd.DataFrame):
         for name, dtype in X.dtypes.items():
-            if dtype.kind not in "biufO":
-                raise InputError(f"Column {name!r} of X holds {dtype}, not real numbers; drop it.")
+            if dtype.kind not in "biuf" and infer_dtype(X[name]) not in _NUMERIC_OBJECTS:
+                raise InputError(
+                    f"Column {name!r} of X holds {infer_dtype(X[name])} values, not numbers; drop it."
+                )
     elif getattr(getattr(X, "dtype", None), "kind", "f") in "cmM":
         raise InputError(f"X holds {X.dtype}, not real numbers.")
     try:

@@ -8,7 +8,7 @@ from joblib import cpu_count
 from numpy.typing import ArrayLike
 
 from pibp.sampler.data import check_data
-from pibp.sampler.parallel import run_chains
+from pibp.sampler.parallel import one_blas_thread, run_chains
 from pibp.sampler.posterior import Posterior, factor_rows
 from pibp.sampler.record import Record
 from pibp.sampler.settings import Settings
@@ -17,6 +17,7 @@ from pibp.theory.scalars import whole
 from pibp.theory.tree import Tree
 
 MAX_KEPT_DRAWS = 10_000_000
+MAX_INIT_COLUMNS = 2000
 
 
 def fit(
@@ -69,24 +70,27 @@ def fit(
     progress
         Show a bar for each chain.
     """
-    data = check_data(X, tree)
-    settings = Settings(
-        chains, seed, alpha, sigma_a, sigma_x, data.spread() if scale is None else scale, warmup, method
-    )
-    draws = whole(draws, "draws", 1, MAX_KEPT_DRAWS // settings.chains)
-    jobs = min(
-        settings.chains, whole(jobs, "jobs", 1) if jobs is not None else cpu_count() if chains > 1 else 1
-    )
-    record = Record(data, settings, None if init is None else factor_rows(init, data.tree.labels, "init"), {})
-    if checkpoint is None:
+    with one_blas_thread():
+        data = check_data(X, tree)
+        scale = data.spread() if scale is None else scale
+        settings = Settings(chains, seed, alpha, sigma_a, sigma_x, scale, warmup, method)
+        draws = whole(draws, "draws", 1, MAX_KEPT_DRAWS // settings.chains)
+        jobs = whole(jobs, "jobs", 1) if jobs is not None else cpu_count() if settings.chains > 1 else 1
+        start = None if init is None else factor_rows(init, data.tree.labels, "init")
+        if start is not None and len(start) > MAX_INIT_COLUMNS:
+            raise InputError(f"init has {len(start):,} columns; the limit is {MAX_INIT_COLUMNS:,}.")
+        record = Record(data, settings, start, {})
+        if checkpoint is not None:
+            return _fit_with_checkpoint(Path(checkpoint), record, draws, jobs, progress)
         run_chains(record, draws, jobs, None, progress)
         return Posterior(record)
 
+
+def _fit_with_checkpoint(path: Path, record: Record, draws: int, jobs: int, progress: bool) -> Posterior:
     from pibp.sampler.record_file import write_record
 
-    path = Path(checkpoint)
     if path.exists():
-        record.chains.update(_resumable(path, record, draws).chains)
+        record = _resumable(path, record, draws)
     elif not path.parent.is_dir():
         raise InputError(f"The checkpoint's folder {path.parent} does not exist.")
     run_chains(record, draws, jobs, lambda: write_record(path, record, None, overwrite=True), progress)

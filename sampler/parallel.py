@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 
 import scipy.linalg  # noqa: F401  # numba calls SciPy's BLAS, which must be loaded before it can be limited
@@ -16,7 +17,12 @@ from pibp.theory.progress import progress_bars
 TURN_SECONDS = 0.5
 CHECKPOINT_SECONDS = 10.0
 
-_blas = cache(ThreadpoolController)
+_controller = cache(ThreadpoolController)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Chains bring their own threads, and one for BLAS keeps every sum the same on any number of cores."""
+    return _controller().limit(limits=1)
 
 
 def run_chains(
@@ -44,8 +50,7 @@ def run_chains(
                 total=chain.warmup_stop if chain.warming_up else draws,
             )
 
-    # One BLAS thread also keeps the sums, and so the draws, the same for any number of jobs.
-    with _blas().limit(limits=1), progress_bars(progress) as bars, ThreadPoolExecutor(jobs) as pool:
+    with progress_bars(progress) as bars, ThreadPoolExecutor(jobs) as pool:
         tasks = [
             bars.add_task(f"chain {index + 1}: starting", total=draws) for index in range(settings.chains)
         ]

@@ -1,5 +1,6 @@
 """Everything that a fit is made of. This is what a file stores."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,9 +33,9 @@ class Record:
             return "another tree"
         if not np.array_equal(np.asarray(self.init), np.asarray(other.init)):
             return "another init"
-        changed = (
-            f"{name} = {value}"
-            for name, value in vars(self.settings).items()
-            if value != vars(other.settings)[name]
-        )
-        return next(changed, None)
+        stored, wanted = vars(self.settings), vars(other.settings)
+        if math.isclose(
+            stored["scale"], wanted["scale"], rel_tol=1e-12
+        ):  # another processor rounds otherwise
+            wanted = wanted | {"scale": stored["scale"]}
+        return next((f"{name} = {value}" for name, value in stored.items() if value != wanted[name]), None)
