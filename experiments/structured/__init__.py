@@ -1,0 +1,1 @@
+"""Experiments on Bayes structured linear models."""

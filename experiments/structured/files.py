@@ -1,0 +1,54 @@
+"""The inputs of `pibp structured`, from files."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pibp.experiments.tables import column_key, find_column, read_matrix, read_table
+from pibp.theory.errors import InputError
+
+
+def read_inputs(
+    files: list[Path], transpose: bool, response: list[str], ignore: list[str], layout: dict[str, Any]
+) -> list[Any]:
+    """One matrix, or X and Y. Y is a second file, or the `response` columns of the first."""
+    first = read_matrix(files[0], transpose, ignore=ignore, **layout)
+    if response:
+        named = first.rename(columns=str)
+        Y = pd.concat([find_column(named, files[0], name) for name in response], axis=1)
+        return [named.drop(columns=Y.columns), Y]
+    matrices = [first, *(read_matrix(path, **layout) for path in files[1:])]
+    if len(files) == 2 and len(matrices[1]) == 1 < len(first):  # y, saved as one row
+        matrices[1] = matrices[1].T
+    return matrices
+
+
+def read_edges(path: Path, directed: bool, sheet: str | None) -> tuple[list[Any], pd.Index]:
+    """A sparse adjacency matrix and its nodes, in order of appearance. An edge listed twice counts once."""
+    table = read_table(path, sheet)
+    ends = np.column_stack(
+        [find_column(table, path, *names) for names in (("source", "from"), ("target", "to"))]
+    )
+    weights = np.ones(len(table))
+    if "weight" in map(column_key, table.columns):
+        weights = pd.to_numeric(find_column(table, path, "weight"), errors="coerce").to_numpy(float)
+    if (bad := (ends == "").any(axis=1) | ~np.isfinite(weights)).any():
+        raise InputError(
+            f"{path}, line {table.index[bad.argmax()]}: an edge needs two nodes, "
+            "and any weight must be a number such as 0.5."
+        )
+    codes, nodes = pd.factorize(ends.ravel())
+    pairs = codes.reshape(-1, 2) if directed else np.sort(codes.reshape(-1, 2), axis=1)
+    edges = pd.DataFrame(
+        {"i": pairs[:, 0], "j": pairs[:, 1], "weight": weights}, table.index
+    ).drop_duplicates()
+    if (repeated := edges.duplicated(["i", "j"])).any():
+        raise InputError(
+            f"{path}, line {repeated.idxmax()}: this edge was listed before with another weight; "
+            f"keep one{'' if directed else ', or say --directed'}."
+        )
+    adjacency = sparse.csr_array((edges["weight"], (edges["i"], edges["j"])), shape=(len(nodes),) * 2)
+    return [adjacency if directed else adjacency + adjacency.T], pd.Index(nodes)

@@ -1,0 +1,1 @@
+"""Figures and pages for Bayes structured linear models."""

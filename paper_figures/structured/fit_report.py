@@ -1,0 +1,137 @@
+"""The folder that `pibp structured` fills: tables, draws and a page."""
+
+import json
+import logging
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pibp.experiments.tables import write_csv
+from pibp.paper_figures import page, style
+from pibp.sampler.convergence import R_HAT_LIMIT
+from pibp.sampler.structured.posterior import Estimate
+from pibp.theory.atomic import replacing
+from pibp.theory.errors import InputError
+
+POSTERIOR, REPORT, PROVENANCE = "posterior.nc", "index.html", "provenance.json"
+TABLES = {
+    "mean": "the posterior mean of the signal",
+    "sd": "the posterior standard deviation of the signal",
+    "sizes": "the posterior probability of each size of structure",
+    "labels": "the block of each item, and how sure it is",
+    "row_labels": "the block of each row, and how sure it is",
+    "column_labels": "the block of each column, and how sure it is",
+    "connectivity": "the mean weight or edge probability between blocks",
+    "inclusion": "the posterior probability that each column is used",
+    "coefficients": "the posterior means of the coefficients; lower and upper bound a 95% interval",
+    "coefficient_sd": "the posterior standard deviations of the coefficients",
+    "intercept": "the posterior mean of the intercept",
+    "codes": "the best draw of the codes",
+    "atoms": "the posterior mean of the atoms, given those codes",
+    "factors": "the best draw of Z",
+    "loadings": "the posterior mean of A, given that draw",
+}
+_SHOWN_ROWS, _SHOWN_COLUMNS = 20, 10
+
+
+def check_free(out: Path, inputs: list[Path], overwrite: bool, tables: tuple[str, ...] = ()) -> None:
+    """Refuse to write over an input, or over anything else unless asked to."""
+    for path in (out / name for name in (POSTERIOR, REPORT, PROVENANCE, *tables)):
+        if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
+            raise InputError(f"{path} is an input, and a result would replace it; change --out.")
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} exists; replace it with --overwrite, or change --out.")
+
+
+def write_folder(posterior: Estimate, model: str, inputs: list[Path], out: Path, overwrite: bool) -> Path:
+    tables = posterior.tables()
+    names = tuple(f"{name}.csv" for name in tables)
+    stale = _earlier_tables(out) - set(names)
+    check_free(out, inputs, overwrite, (*names, *stale))
+    out.mkdir(parents=True, exist_ok=True)
+    for name, table in zip(names, tables.values(), strict=True):
+        write_csv(table, out / name, float_format="%.10g")
+    for name in stale:
+        (out / name).unlink(missing_ok=True)
+    posterior.save(out / POSTERIOR, overwrite)
+    record = {"model": model, "inputs": [file.name for file in inputs], **posterior.settings, "tables": names}
+    with replacing(out / PROVENANCE) as scratch:
+        scratch.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
+    title = f"{model.replace('-', ' ').capitalize()}: {', '.join(file.name for file in inputs)}"
+    page.write_page(out / REPORT, title, _sections(posterior, tables))
+    return out / REPORT
+
+
+def _earlier_tables(out: Path) -> set[str]:
+    try:
+        listed = set(json.loads((out / PROVENANCE).read_bytes())["tables"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+    return listed & {f"{name}.csv" for name in TABLES}
+
+
+def _sections(posterior: Estimate, tables: dict[str, pd.DataFrame]) -> list[page.Section]:
+    settings, diagnostics = posterior.settings, posterior.diagnostics()
+    warnings = []
+    if (worst := diagnostics["r_hat"].max()) > R_HAT_LIMIT:
+        warnings.append(
+            f"R-hat reaches {worst:.2f}, so the stated uncertainty is rough. Ask for more --draws."
+        )
+    if "mean" not in tables:
+        warnings.append(
+            "The graph is too large for mean.csv; labels.csv and connectivity.csv give its entries."
+        )
+    for warning in warnings:
+        logging.getLogger("pibp").warning(warning)
+    summary = [
+        f"The noise's standard deviation is {settings['sigma']:.4g}, "
+        f"{'estimated from the data' if settings['sigma_estimated'] else 'as given'}. The prior has "
+        f"λ = {settings['lam']:g} and D = {settings['D']:g}; a smaller D keeps weaker structure. "
+        f"Chains: {settings['chains']}, of {settings['draws']} draws each.",
+        *map(page.notice, warnings),
+        page.image(_figure(posterior, tables), "The estimate, and the log posterior density of each chain."),
+    ]
+    files: list[str] = [
+        page.details(f"{name}.csv: {TABLES[name]}", [_preview(table)]) for name, table in tables.items()
+    ]
+    chains = [
+        page.table(diagnostics.rename_axis("quantity").reset_index()),
+        "The chains share one start, found by a search, so R-hat cannot show a mode that the search missed.",
+    ]
+    return [page.Section("Fit", summary), page.Section("Tables", files), page.Section("Chains", chains)]
+
+
+def _preview(table: pd.DataFrame) -> str:
+    if "inclusion" in table and table.shape[1] <= 2:
+        table = table.sort_values("inclusion", ascending=False, kind="stable")
+    shown = table.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS].rename(columns=str)
+    caption = "" if shown.shape == table.shape else f"Part of {len(table):,} × {table.shape[1]:,}."
+    names = [name or "" for name in shown.index.names]
+    return page.table(shown.reset_index(names=names, allow_duplicates=True), caption)
+
+
+def _figure(posterior: Estimate, tables: dict[str, pd.DataFrame]) -> Figure:
+    figure, (left, right) = style.subplots(1, 2, 3.0, width_ratios=(3, 2))
+    if "inclusion" in tables:
+        left.vlines(range(len(tables["inclusion"])), 0, tables["inclusion"]["inclusion"], color=style.BLUE)
+        left.set(xlabel="column of X", ylabel="probability of inclusion")
+    elif "mean" in tables and "sd" not in tables:
+        mean, sd = tables["mean"].to_numpy().T
+        left.fill_between(range(len(mean)), mean - 2 * sd, mean + 2 * sd, color=style.SKY, linewidth=0)
+        left.plot(mean, color=style.BLUE, linewidth=0.8)
+        left.set(xlabel="position", ylabel="posterior mean ± 2 sd")
+    else:
+        values = tables.get("mean", tables.get("connectivity", pd.DataFrame())).to_numpy()
+        if "mean" in tables:
+            rows = tables.get("row_labels", tables.get("labels") if "connectivity" in tables else None)
+            for axis, labels in enumerate((rows, tables.get("column_labels", tables.get("labels")))):
+                if labels is not None:
+                    values = values.take(np.argsort(labels["block"].to_numpy(), kind="stable"), axis)
+        figure.colorbar(left.imshow(values, aspect="auto", interpolation="nearest"), ax=left)
+        left.set(title="Posterior mean" + ", sorted by block" * any("labels" in name for name in tables))
+        left.grid(False)
+    right.plot(posterior.traces()["log_density"].T, linewidth=0.6)
+    right.set(xlabel="draw", ylabel="log posterior")
+    return figure

@@ -1,0 +1,143 @@
+"""What a model supplies to the driver, and what the driver hands back to its moves."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pibp.sampler.structured.projection import Projection
+from pibp.theory.structured.families import Family, Index
+from pibp.theory.structured.marginal import draw_shrinkage, log_marginal_and_shrinkage
+from pibp.theory.structured.prior import Prior
+
+NOISE_D = 0.1
+
+
+@dataclass(frozen=True)
+class State:
+    """A structure Z, its index τ, and ‖Y − P_Z Y‖² in the data's units. Moves never change one in place."""
+
+    tau: Index
+    structure: np.ndarray
+    residual: float
+    cache: Any = None
+
+
+@dataclass(frozen=True)
+class Target:
+    """The posterior of (τ, Z) given the shrinkage κ. Its logarithm is linear in the residual."""
+
+    prior: Prior
+    precision: float
+    """κ/(2σ²): the log posterior falls by this much for each unit of residual."""
+    log_root_kappa: float
+
+    def log_prior(self, tau: Index) -> float:
+        return self.prior.log_weight(tau) + self.prior.family.dimension(tau) * self.log_root_kappa
+
+    def log_ratio(self, proposed: State, current: State) -> float:
+        fit = self.precision * (current.residual - proposed.residual)
+        return fit + self.log_prior(proposed.tau) - self.log_prior(current.tau)
+
+    def choose(
+        self, proposed: State | None, current: State, rng: np.random.Generator, log_hastings: float = 0.0
+    ) -> State:
+        """One Metropolis–Hastings decision. None stands for a proposal without full rank."""
+        if proposed and self.log_ratio(proposed, current) + log_hastings > -rng.standard_exponential():
+            return proposed
+        return current
+
+
+class Model(ABC):
+    """Data, a family of structures, and the projection and moves that go with them."""
+
+    family: Family
+    size: int
+    """N, the number of observations."""
+    total: float
+    """‖Y‖²."""
+    spread: float
+    """The part of ‖Y‖² that the choice of structure can affect."""
+
+    @abstractmethod
+    def project(self, structure: np.ndarray) -> Projection:
+        """Least squares for one structure."""
+
+    @abstractmethod
+    def search(self, judge: "Judge", rng: np.random.Generator) -> State:
+        """A state with a high `judge.score`, from which the chains start."""
+
+    @abstractmethod
+    def sweep(self, state: State, target: Target, rng: np.random.Generator) -> State:
+        """Moves that leave `target` invariant."""
+
+    def noise_variance(self, state: State) -> float:
+        """The estimate of σ² if `state` is right. Rounding error must not pass for noise, hence the floor."""
+        variance = state.residual / (self.size - self.family.dimension(state.tau))
+        return max(variance, 1e-13 * self.spread, 1e-24 * self.total)
+
+    def evidence(self, state: State) -> float:
+        """The log marginal likelihood of a structure when σ is unknown, up to a constant.
+
+        It takes a Gaussian prior on Q, at the best σ and prior scale. Maximising the model's own posterior
+        over σ would not do, since a structure that interpolates Y would always win.
+        """
+        ell = self.family.dimension(state.tau)
+        if ell >= self.size:
+            return -math.inf
+        noise = self.noise_variance(state)
+        signal = max((self.spread - state.residual) / ell, noise)
+        return -((self.size - ell) * math.log(noise) + ell * math.log(signal)) / 2
+
+    def start(self, prior: Prior, variance: float | None, rng: np.random.Generator) -> tuple[State, float]:
+        """A state for the chains to start from, and the noise variance, estimated if it is None.
+
+        The estimate comes from a search with a light penalty. Under the full one, signal that is left in the
+        residual would inflate σ, and so hide itself.
+        """
+        if variance is not None:
+            return self.search(Judge(self, prior, variance), rng), variance
+        lenient = Judge(self, Prior(self.family, D=NOISE_D), None)
+        found = [self.search(lenient, rng)]
+        found.append(self.search(Judge(self, prior, self.noise_variance(found[0])), rng))
+        variance = self.noise_variance(max(found, key=lenient.score))
+        return max(found, key=Judge(self, prior, variance).score), variance
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Scores the states of a model, with the noise variance known or not yet known."""
+
+    model: Model
+    prior: Prior
+    variance: float | None
+
+    def score(self, state: State) -> float:
+        """The log posterior of a state, up to a constant."""
+        ell = self.model.family.dimension(state.tau)
+        return self.prior.log_weight(state.tau) - ell * self._log_unit + self.evidence(state)
+
+    def evidence(self, state: State) -> float:
+        """The part of `score` that comes from integrating Q out."""
+        if self.variance is None:
+            return self.model.evidence(state)
+        ell, r2 = self._dimension_and_fit(state, self.variance)
+        log_marginal = log_marginal_and_shrinkage(ell, r2, self.prior.lam)[0]
+        return ell * self._log_unit + log_marginal - state.residual / (2 * self.variance)
+
+    def target(self, state: State, rng: np.random.Generator) -> Target:
+        """Draw κ given `state`, and return the conditional posterior that goes with it."""
+        variance = self.variance or self.model.noise_variance(state)
+        kappa = draw_shrinkage(*self._dimension_and_fit(state, variance), self.prior.lam, rng)
+        return Target(self.prior, kappa / (2 * variance), math.log(kappa) / 2)
+
+    @property
+    def _log_unit(self) -> float:
+        return math.log(math.sqrt(2) * self.prior.lam)
+
+    def _dimension_and_fit(self, state: State, variance: float) -> tuple[float, float]:
+        return float(self.model.family.dimension(state.tau)), max(
+            self.model.total - state.residual, 0
+        ) / variance

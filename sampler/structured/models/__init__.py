@@ -1,0 +1,1 @@
+"""The examples of the framework, one file each."""

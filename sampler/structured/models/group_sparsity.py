@@ -1,0 +1,28 @@
+"""Several regressions on one design, which share their few relevant columns."""
+
+from typing import Any, Unpack
+
+from pibp.sampler.structured.design import Design
+from pibp.sampler.structured.driver import Options, sample
+from pibp.sampler.structured.regression_posterior import SupportPosterior
+from pibp.sampler.structured.support_model import SupportModel
+from pibp.theory.structured.families import GroupSupports
+
+
+def group_sparsity(
+    X: Any,
+    Y: Any,
+    sigma: float | None = None,
+    lam: float = 0.1,
+    D: float = 0.5,
+    seed: int = 0,
+    *,
+    intercept: bool = False,
+    **options: Unpack[Options],
+) -> SupportPosterior:
+    """Fit Y = XB + noise, where few rows of B are not zero. All responses have one noise scale."""
+    design = Design(X, Y, intercept)
+    p = len(design.columns)
+    model = SupportModel(design, GroupSupports(p, min(p, design.free_rows), design.Y.shape[1]))
+    options.setdefault("draws", 500)
+    return SupportPosterior(sample(model, sigma, lam, D, seed, **options), design)

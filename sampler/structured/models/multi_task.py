@@ -1,0 +1,80 @@
+"""Multi-task learning: regressions on one design, whose coefficient vectors fall into a few clusters."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from pibp.sampler.structured.design import Design
+from pibp.sampler.structured.driver import Options, Run, sample
+from pibp.sampler.structured.model import Judge, Model, State
+from pibp.sampler.structured.partition_moves import Partition, explained, indicators
+from pibp.sampler.structured.partition_posterior import PartitionPosterior
+from pibp.sampler.structured.partition_search import embed, search_partition
+from pibp.sampler.structured.projection import Bilinear
+from pibp.sampler.structured.regression_posterior import RegressionPosterior
+from pibp.sampler.structured.support_moves import DEPENDENT
+from pibp.theory.structured.families import TaskClusters
+
+
+class MultiTask(Partition, Model):
+    """X is replaced by an orthonormal basis of its columns, and each task by its coordinates there."""
+
+    def __init__(self, design: Design) -> None:
+        left, values, right = np.linalg.svd(design.columns.T, full_matrices=False)
+        rank = int(np.sum(values**2 > DEPENDENT))
+        self._basis = left[:, :rank]
+        self.to_coefficients = right[:rank].T / values[:rank]
+        self._coordinates = self._basis.T @ design.Y
+        pooled = self._coordinates.mean(axis=1)
+        self._points = np.ascontiguousarray(self._coordinates.T - pooled)
+        self.family = TaskClusters(rank, design.Y.shape[1])
+        self.size = design.free_rows * design.Y.shape[1]
+        self.total = float(np.vdot(design.Y, design.Y))
+        self.spread = float(np.sum((design.Y - (self._basis @ pooled)[:, None]) ** 2))
+
+    def points(self, state: State) -> np.ndarray:
+        return self._points
+
+    def relabelled(self, state: State, labels: np.ndarray) -> State:
+        return State((int(labels.max()) + 1,), labels, self.spread - explained(self._points, labels))
+
+    def project(self, structure: np.ndarray) -> Bilinear:
+        return _InBasis(self._basis, self._coordinates, indicators(structure))
+
+    def search(self, judge: Judge, rng: np.random.Generator) -> State:
+        pooled = State((1,), np.zeros(len(self._points), dtype=np.int64), self.spread)
+        return search_partition(self, pooled, embed(self._points, rng)[0], judge, rng)
+
+
+class _InBasis(Bilinear):
+    def __init__(self, basis: np.ndarray, coordinates: np.ndarray, clusters: np.ndarray) -> None:
+        super().__init__(None, coordinates, clusters)
+        self._left = basis
+
+
+class MultiTaskPosterior(RegressionPosterior, PartitionPosterior):
+    """Where X lacks full column rank, the coefficients are those of least norm on its unit columns."""
+
+    def __init__(self, run: Run, design: Design, model: MultiTask) -> None:
+        super().__init__(run, design.signal_axes, [(model, design.signal_axes.columns)])
+        self.design, self._to_coefficients = design, model.to_coefficients
+
+    def _expand(self, structure: np.ndarray, Q: np.ndarray) -> np.ndarray:
+        return (self._to_coefficients @ Q)[:, structure]
+
+
+def multi_task(
+    X: Any,
+    Y: Any,
+    sigma: float | None = None,
+    lam: float = 0.1,
+    D: float = 0.5,
+    seed: int = 0,
+    *,
+    intercept: bool = False,
+    **options: Unpack[Options],
+) -> MultiTaskPosterior:
+    """Fit Y = XB + noise, where B has few distinct columns. Each column of Y is a task."""
+    design = Design(X, Y, intercept)
+    model = MultiTask(design)
+    return MultiTaskPosterior(sample(model, sigma, lam, D, seed, **options), design, model)

@@ -1,0 +1,1 @@
+"""Bayes structured linear models (Gao, van der Vaart and Zhou): the prior and its exact quantities."""
