@@ -15,6 +15,7 @@ from pibp.theory.claims.record import Claim, Verdict, judge
 
 # The docs of a checkout. An installed package has none.
 DOCS = Path(__file__).parents[2] / "docs"
+READINGS_TEXT = " ".join(f"In reading {name}, {meaning}." for name, meaning in READINGS.items())
 MAP_MARK = "<!-- `pibp verify --update` generates everything below this line. -->"
 
 
@@ -83,7 +84,7 @@ def errata_page() -> str:
         "The claims that do not pass, each with its evidence and its corrected form. `pibp verify ID` "
         "recomputes one, and [claims.md](claims.md) explains the verdicts. A faulty step does not make its "
         "theorem false.",
-        " ".join(f"In reading {name}, {meaning}." for name, meaning in READINGS.items()),
+        READINGS_TEXT,
     ]
     for paper, title in registry.TITLES.items():
         claims = registry.claims_of(paper)

@@ -1,10 +1,10 @@
 """Sections 5 and 6: what the paper's printed tables and counts show by themselves."""
 
+import csv
 from fractions import Fraction
 from functools import cache
 from importlib.resources import files
 
-import pandas as pd
 import sympy as sp
 from sympy import Abs, Eq, sqrt
 
@@ -26,16 +26,18 @@ basal, her2 = (Parameter(name, rf"n_\text{{{name}}}", sp.Naturals) for name in (
 
 
 @cache
-def _cells() -> pd.DataFrame:
-    with files("pibp.experiments.simulation_tables").joinpath("published.csv").open(encoding="utf-8") as text:
-        return pd.read_csv(text, comment="#").set_index(["table", "n", "p", "prior"])
+def _cells() -> dict[tuple[int, int, int, str], dict[str, str]]:
+    """The printed digits as text, so that they become exact fractions."""
+    text = files("pibp.experiments.simulation_tables").joinpath("published.csv").read_text(encoding="utf-8")
+    rows = csv.DictReader(line for line in text.splitlines() if not line.startswith("#"))
+    return {(int(row["table"]), int(row["n"]), int(row["p"]), row["prior"]): row for row in rows}
 
 
 def _column(column: str, prior: int, tex: str, meaning: str) -> sp.Expr:
     def cell(table: int, n: int, p: int) -> Fraction:
-        if (key := (table, n, p, _PRIORS[prior])) not in _cells().index:
+        if (key := (table, n, p, _PRIORS[prior])) not in _cells():
             raise InputError(f"Table {table} of the paper has no row with n = {n} and p = {p}.")
-        return Fraction(str(_cells().loc[key, column]))
+        return Fraction(_cells()[key][column])
 
     cell.__name__, cell.__doc__ = f"{column}_{_PRIORS[prior]}", f"The printed {meaning} of {_PRIORS[prior]}."
     return quantity(rf"{tex}_\text{{{_PRIORS[prior]}}}")(cell)(table, n, p)
@@ -48,7 +50,7 @@ def printed_rows(table: int) -> int:
 
 
 def _rows(*tables: int) -> list[Point]:
-    keys = _cells().index.droplevel("prior").unique()
+    keys = dict.fromkeys(key[:3] for key in _cells())
     return [{table: number, n: rows, p: columns} for number, rows, columns in keys if number in tables]
 
 

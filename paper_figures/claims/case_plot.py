@@ -33,7 +33,7 @@ def case_plot(claim: Claim, evidence: Evidence) -> tuple[Figure, str] | None:
 
 
 def _power_of_ten(exponent: float, _: int) -> str:
-    return f"{10**exponent:.3g}" if abs(exponent) < 4 else f"1e{exponent:g}"
+    return f"{10**exponent:.4g}" if abs(exponent) < 4 else f"1e{exponent:g}"
 
 
 def _needed_constant(axes: Axes, claim: Claim, evidence: Evidence) -> str:
@@ -45,17 +45,22 @@ def _needed_constant(axes: Axes, claim: Claim, evidence: Evidence) -> str:
 
 
 def _two_sides(axes: Axes, evidence: Evidence) -> str:
-    pairs = [(case.sides[-1].low, case.sides[0].high) for case in evidence.cases]
-    pairs = [pair for pair in pairs if min(pair) > 0]
-    prefix = ""
-    if any(min(pair) < _TINY for pair in pairs):
-        pairs, prefix = [(-mpmath.log(x), -mpmath.log(y)) for x, y in pairs if max(x, y) < 1], "−log "
+    pairs = {index: (case.sides[-1].low, case.sides[0].high) for index, case in enumerate(evidence.cases)}
+    pairs = {index: pair for index, pair in pairs.items() if min(pair) > 0}
+    if any(min(pair) < _TINY for pair in pairs.values()):
+        pairs = {i: (-mpmath.log(x), -mpmath.log(y)) for i, (x, y) in pairs.items() if max(x, y) < 1}
+        axes.set_position((0.28, 0.22, 0.62, 0.74))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_inverted(True)
+            axis.set_major_locator(MaxNLocator(3, integer=True))
+            axis.set_major_formatter(FuncFormatter(lambda x, i: f"exp(−{_power_of_ten(x, i)})"))
     if len(pairs) < FEWEST_CASES:
         return ""
-    larger, smaller = np.array([[float(mpmath.log10(side)) for side in pair] for pair in pairs]).T
+    larger, smaller = np.array([[float(mpmath.log10(side)) for side in pair] for pair in pairs.values()]).T
     axes.plot([larger.min(), larger.max()], [larger.min(), larger.max()], color=style.GREY, linewidth=0.8)
-    axes.plot(larger, smaller, "o", color=style.BLUE, markersize=2.5, alpha=0.6)
-    axes.set(xlabel=f"{prefix}larger side", ylabel=f"{prefix}smaller side")
-    return (
-        f"The claim holds {'above' if prefix else 'below'} the line. An enclosure is drawn at its worse end."
-    )
+    sizes = [evidence.cases[index].values.get(evidence.along or "", 0) for index in pairs]
+    ranks = np.unique(np.array(sizes, float), return_inverse=True)[1]
+    axes.scatter(larger, smaller, 8, ranks, cmap="Blues", vmin=-ranks.max() / 2 - 1, vmax=ranks.max())
+    axes.set(xlabel="larger side", ylabel="smaller side")
+    shading = f" Darker points have a larger {evidence.along}." if ranks.any() else ""
+    return f"The claim holds below the line. An enclosure is drawn at its worse end.{shading}"

@@ -76,20 +76,21 @@ def error_figure(results: Results) -> Figure:
     figure, (tail, printed, sharp) = style.subplots(1, 3, height=2.7)
     tails = cases_of(results["lemma-b.1"]).query("p == 1000 and rho >= 0 and 0.01 <= epsilon <= 2")
     for rho, rows in tails.groupby("rho"):
-        tail.semilogy(rows["epsilon"], rows["truth"], "o-", label=f"exact, ρ = {rho:g}")
+        tail.semilogy(rows["epsilon"], rows["truth"], "o-", label=f"ρ = {rho:g}")
     tail.semilogy(rows["epsilon"], rows["bound"], "--", color=style.BLACK, label="bound")
     tail.set(xlabel="ε", ylabel="probability", title="Lemma B.1, $p$ = 1000", ylim=(1e-140, 1e3))
 
     tests = ((printed, "", "The paper's test"), (sharp, "sup-norm-", "The test of the largest entry"))
     for axes, prefix, title in tests:
-        for colour, kind in zip(style.PALETTE, ("i", "ii"), strict=False):
+        for colour, kind, shift in zip(style.PALETTE, ("i", "ii"), (0.93, 1.07), strict=False):
             rows = cases_of(results[f"lemma-4.1/{prefix}type-{kind}"])
-            axes.vlines(rows["p"], rows["low"].clip(lower=1e-4), rows["truth"], colour, linewidth=2.5)
-            axes.plot(rows["p"], rows["truth"], "_", color=colour, markersize=7, label=f"type {kind.upper()}")
+            where, label = rows["p"] * shift, f"type {kind.upper()}"
+            axes.vlines(where, rows["low"].clip(lower=1e-4), rows["truth"], colour, linewidth=2, label=label)
+            axes.plot(where, rows["truth"], "_", color=colour, markersize=4)
             axes.loglog(rows["p"], rows["bound"], ".--", color=colour)
-        axes.set(xlabel="$p$", title=title, ylim=(1e-3, 50))
+        axes.set(xlabel="$p$", title=title, ylim=(1e-3, 200))
         axes.xaxis.set_minor_formatter(NullFormatter())
     sharp.set_xticks(rows["p"], [f"{columns:g}" for columns in rows["p"]])
     for axes in figure.axes:
-        axes.legend(loc="upper right" if axes is not printed else "lower center")
+        axes.legend(loc="upper right", handlelength=1.2, borderaxespad=0)
     return figure

@@ -1,17 +1,18 @@
 """The claims' part of the report, and the errata page beside it."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 import sympy as sp
 from latex2mathml.converter import convert
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from pibp.experiments.verification import documents, listing, registry
 from pibp.paper_figures import page
 from pibp.paper_figures.claims import figures
 from pibp.paper_figures.claims.case_plot import case_plot
-from pibp.paper_figures.claims.graph import dependency_graph
+from pibp.paper_figures.claims.graph import dependency_graphs
 from pibp.paper_figures.run import Run
 from pibp.theory.claims.paper.misprints import MISPRINTS
 from pibp.theory.claims.points import show
@@ -39,7 +40,7 @@ def report(run: Run, judged: Sequence[Result]) -> page.Section:
             '<p>The <a href="errata.html">errata page</a> gathers what fails, with the corrected forms.</p>'
         ),
         page.bullets(_MEANINGS),
-        " ".join(f"In reading {name}, {meaning}." for name, meaning in listing.READINGS.items()),
+        documents.READINGS_TEXT,
     ]
     for result in registry.changed(judged):
         run.verdicts_changed = True
@@ -60,11 +61,14 @@ def report(run: Run, judged: Sequence[Result]) -> page.Section:
         blocks += [
             page.details(f"{len(others)} corrected forms, variants and steps of proofs", others)
         ] * bool(others)
-        blocks += [dependency_graph(own), *(_bounds_against_truth(run, results) if paper == "pibp" else [])]
+        blocks += [*dependency_graphs(own), *(_bounds_against_truth(run, results) if paper == "pibp" else [])]
         errata.append(page.Section(title, _errata(own, results, paper)))
 
     page.write_page(
-        run.out / "errata.html", "Errata", errata, "A faulty step does not make its theorem false."
+        run.out / "errata.html",
+        "Errata",
+        errata,
+        f"A faulty step does not make its theorem false. {documents.READINGS_TEXT}",
     )
     listing.write_json(judged, run.out / "claims.json")
     run.outputs += ["errata.html", "claims.json"]
@@ -81,6 +85,12 @@ def mathml(latex: str, display: str = "inline") -> Markup:
     return Markup(convert(latex, display=display))
 
 
+def _with_scripts(text: str) -> Markup:
+    """Raise x^(a) and x^a, and lower x_a, in plain text."""
+    html = re.sub(r"\^(?:\(([^()]*)\)|(\w+\*?))", r"<sup>\1\2</sup>", str(escape(text)))
+    return Markup(re.sub(r"(?<=\w)_(\w)(?![a-z])", r"<sub>\1</sub>", html))
+
+
 def card(
     result: Result, plotted: bool = False, errata: bool = False, corrections: Sequence[Markup] = ()
 ) -> Markup:
@@ -90,6 +100,9 @@ def card(
         "claim.html",
         result=result,
         marks=documents.marks(claim),
+        title=_with_scripts(claim.title),
+        note=_with_scripts(claim.note),
+        repairs=[(name, registry.recorded_verdict(name)) for name in claim.corrected_by],
         statement=mathml(sp.latex(claim.statement), "block"),
         conditions=[
             (text, [mathml(tex) for tex in formulas]) for text, formulas in documents.conditions(claim)

@@ -149,7 +149,7 @@ def _on_points(claim: Claim, points: Sequence[Point], digits: int) -> Evidence:
     if risk:
         summary += f" Simulation misleads with probability at most {risk:.1g}."
     if best := _best_constant(claim, points, cases):
-        summary += f" The constant may be any {best}."
+        summary += f" Here any {best} will do."
     return replace(evidence, holds=True, summary=summary, best_constant=best)
 
 

@@ -168,7 +168,7 @@ def agrees_with_mpmath(expression: sp.Expr, point: Point) -> bool:
             arguments = (_simplest(evaluate(argument, point)) for argument in part.args)
             with mpmath.workdps(20):
                 value = part.reference(*(midpoint(x) if isinstance(x, arb) else x for x in arguments))
-            if not _near(computed, value):
+            if value is not None and not _near(computed, value):
                 return False
     known |= {symbol: _float(value) for symbol, value in point.items() if not isinstance(value, tuple)}
     return _near(evaluate(expression, point), expression.xreplace(known).evalf(mpmath.mp.dps))
@@ -180,8 +180,8 @@ def _float(number: Number) -> sp.Expr:
 
 def _near(number: Number, value: Any) -> bool:
     centre, value = midpoint(number), mpmath.mpmathify(value)
-    if 0 < centre < 1e-300 and value > 0:
-        # The exponent of so small a number is known only to a relative error.
-        return bool(abs(mpmath.log(value) / mpmath.log(centre) - 1) < 1e-10)
+    # The exponent of a tiny number is known only to a relative error.
+    if 0 < centre < 1e-300 and value > 0 and abs(mpmath.log(value) / mpmath.log(centre) - 1) < 1e-10:
+        return True
     slack = midpoint(ball(number).rad()) + abs(centre) * 1e-10 + (1e-20 if centre == 0 else 0)
     return bool(abs(centre - value) <= slack)

@@ -45,7 +45,7 @@ def show(value: Any) -> str:
     if isinstance(value, arb):
         return f"{float(value):.6g}"
     decimal = f"{float(value):.6g}"
-    return decimal if isinstance(value, Fraction) and Fraction(decimal) == value else str(value)
+    return decimal if Fraction(decimal) == value else str(value)
 
 
 def read_point(claim: Claim, values: Mapping[str, Any]) -> Point:

@@ -81,7 +81,8 @@ def quantity(
     The function gets an int or Fraction for each exact argument, an arb for any other, and a matrix as a
     tuple of rows. It returns an int, a Fraction or an arb that encloses the true value. With `error_rate`
     the arb is a confidence interval that misses with at most that probability; give 0 for floating point.
-    `reference` computes the same value with mpmath. In `tex`, #1 stands for the first argument.
+    `reference` computes the same value with mpmath, or None beyond its reach. In `tex`, #1 stands for the
+    first argument.
     """
 
     def define(compute: Callable[..., Any]) -> Any:

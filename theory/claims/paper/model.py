@@ -4,23 +4,7 @@ import sympy as sp
 from sympy import Eq, Integral, Sum, erf, exp, factorial, harmonic, log, oo, sqrt
 
 from pibp.theory.claims.checks import at, grid, on_grid, symbolically
-from pibp.theory.claims.paper.symbols import (
-    Z0,
-    L,
-    T,
-    Z,
-    alpha,
-    eta,
-    j,
-    m,
-    n,
-    q,
-    t,
-    tree_length,
-    var_a,
-    var_x,
-    x,
-)
+from pibp.theory.claims.paper.symbols import Z0, T, Z, alpha, eta, j, m, n, q, t, tree_length, var_a, var_x, x
 from pibp.theory.claims.quantities.divergences import covariance_distance
 from pibp.theory.claims.quantities.matrices import (
     all_matrices,
@@ -41,6 +25,7 @@ from pibp.theory.claims.terms import Parameter
 u = Parameter("u", domain=None)
 gamma = Parameter("gamma")
 xi, xi0 = Parameter("xi", r"\xi_{ij}"), Parameter("xi0", r"\xi_{0,ij}")
+entry, entry0 = Parameter("Sigma", r"\Sigma_{ij}"), Parameter("Sigma0", r"\Sigma_{0,ij}")
 delta = Parameter("delta", r"\delta_{ij}")
 index, position = sp.Symbol("i", integer=True, nonnegative=True), sp.Symbol("s", positive=True)
 
@@ -102,8 +87,8 @@ CLAIMS = [
         id="section-2.3/known-variances",
         title="With known variances, each entry of the covariance determines that of ZZᵀ",
         place="Section 2.3",
-        statement=Eq(sp.Abs(L - t) / var_a, sp.Abs(xi - xi0), evaluate=False),
-        where={L: var_a * xi + var_x * delta, t: var_a * xi0 + var_x * delta},
+        statement=Eq(sp.Abs(entry - entry0) / var_a, sp.Abs(xi - xi0), evaluate=False),
+        where={entry: var_a * xi + var_x * delta, entry0: var_a * xi0 + var_x * delta},
         checks=[symbolically()],
     ),
     Claim(

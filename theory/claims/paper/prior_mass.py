@@ -73,7 +73,7 @@ CLAIMS = [
         ],
         note="Sections 4.3 and 7.2 call a factor group-specific if no one outside the group has it. The "
         "proof needs everyone inside the group to have it. A column on half of a group costs about (n/2) "
-        "log 2, with the tree or without. Making the columns distinct would save only log K₀!.",
+        "log 2, with the tree or without. Making the columns distinct would save at most log(K₀!).",
     ),
     Claim(
         id="theorem-4.2/whole-groups",

@@ -86,9 +86,10 @@ def least_test_error(n: int, K0: int, p: int, r: Number) -> arb:
 
 @quantity(MISS_TEX, probability=True)
 def miss(n: int, K0: int, Ks: int, m: int, eta: Fraction, p: int, squared_radius: Number) -> arb:
-    """The expected posterior probability that the squared Frobenius error exceeds the last argument, for the
-    truth of prior_cost. It is enclosed from above by Theorem 4.1 with the exact prior mass, and from below by
-    comparing with a matrix that has fewer copies of the true column."""
+    """The expected posterior probability that the squared Frobenius error exceeds the last argument. It is
+    enclosed from above by Theorem 4.1 with the exact prior mass, and from below by comparing with a matrix
+    that has fewer copies of the true column. The truth has Kstar shared columns, and its others have m ones
+    in the first group."""
     high = _errors(n, K0 + 1, p, _entry_gap(n, squared_radius), _cost(n, K0, Ks, m, eta)).upper()
     if Ks or (eta and 4 * m > n):
         return between(0, high)
@@ -115,8 +116,9 @@ def contrast_transform(n: int, m: int, eta: Fraction, theta: Number) -> arb:
 
 @quantity(r"E_{Z_0}\Pi_{#5}\left(\|ZZ^T + I\|_\infty > #7 \mid X\right)", probability=True)
 def large_entry(n: int, K0: int, Ks: int, m: int, eta: Fraction, p: int, level: Number) -> arb:
-    """The expected posterior probability of a variance above the last argument, for the truth of prior_cost.
-    It is enclosed from above by Theorem 4.1, with the test that rejects at a variance of 2(K0 + 1)."""
+    """The expected posterior probability of a variance above the last argument. It is enclosed from above by
+    Theorem 4.1, with the test that rejects at a variance of 2(K0 + 1). The truth has Kstar shared columns,
+    and its others have m ones in the first group."""
     drop = 2 * (K0 + 1) / ball(level)
     accepts = (p * (1 - drop + drop.log()) / 2).exp() if drop < 1 else arb(1)
     return _up_to(n * _chernoff(p, arb(1)) + _cost(n, K0, Ks, m, eta).exp() * accepts)
@@ -128,7 +130,8 @@ def large_entry(n: int, K0: int, Ks: int, m: int, eta: Fraction, p: int, level: 
 )
 def bounded_miss(n: int, K0: int, Ks: int, m: int, eta: Fraction, p: int, r: Number, level: Number) -> Number:
     """The expected posterior probability of a Frobenius error above r with no variance above the last
-    argument, for the truth of prior_cost. It is enclosed from above by Theorem 4.1."""
+    argument. It is enclosed from above by Theorem 4.1. The truth has Kstar shared columns, and its others
+    have m ones in the first group."""
     if ball(r) / n >= ball(level).max(arb(K0)):
         return 0
     return _errors(n, K0 + 1, p, _entry_gap(n, ball(r) ** 2), _cost(n, K0, Ks, m, eta))
@@ -154,8 +157,8 @@ def twin_miss(n: int, K0: int, var_a: Number, squared_radius: Number) -> arb:
 
 @quantity(r"\inf_\phi\left[E_{Z_0}\phi + \sup_{\|ZZ^T - Z_0Z_0^T\|_F^2 > #4} E_{Z,\sigma}(1 - \phi)\right]")
 def twin_test_error(n: int, K0: int, var_a: Number, squared_radius: Number) -> Number:
-    """The least total error of a test, when the alternative holds the other truth of twin_miss. If the two
-    have one law, it is 1."""
+    """The least total error of a test, when the alternative holds K0 columns of ones with loading variance
+    var_a, and the truth is one such column with variance 1. If the two have one law, it is 1."""
     return 1 if K0 * var_a == 1 and ball(squared_radius).sqrt() < n * (K0 - 1) else between(0, 1)
 
 
@@ -171,9 +174,9 @@ def doubled_column_miss(n: int, squared_radius: Number) -> arb:
 
 @quantity(r"E_{Z_0}\Pi_{#5}\left(\|\Sigma - \Sigma_0\|_F^2 > #7 \mid X\right)", probability=True)
 def covariance_miss(n: int, K0: int, Ks: int, m: int, eta: Fraction, p: int, squared_radius: Number) -> arb:
-    """The expected posterior probability that the covariance's squared error exceeds the last argument, for
-    the truth of prior_cost with unit variances, and uniform priors on (0, 4) for both. It is enclosed from
-    above by the argument of Theorem A.1."""
+    """The expected posterior probability that the covariance's squared error exceeds the last argument. Both
+    variances are 1, and have uniform priors on (0, 4). It is enclosed from above by the argument of Theorem
+    A.1. The truth has Kstar shared columns, and its others have m ones in the first group."""
     if p < (spread := n * K0**2):
         raise InputError("This enclosure needs p >= n*K0^2.")
     delta = ball(Fraction(spread, p)).sqrt()

@@ -65,10 +65,12 @@ def _cost_by_mpmath(columns: list[Columns], n: int, eta: Any) -> mpmath.mpf:
             return mpmath.log(value)
 
         # The peak in log γ is found on ever finer grids, since it narrows as 1/√n.
-        peak, width = mpmath.mpf(-10), mpmath.mpf(16)
+        peak, width = mpmath.mpf(0), mpmath.mpf(32)
         while width * mpmath.sqrt(n) > 1:
             peak, width = max(mpmath.linspace(peak - width, peak + width, 9), key=log_integrand), width / 4
-        cuts = sorted({min(peak + side * width * 4**i, 5) for side in (-1, 1) for i in range(20)})
+        cuts = sorted(
+            {min(peak + side * width * 4**i, max(peak, 0) + 5) for side in (-1, 1) for i in range(20)}
+        )
         cuts, top = [cut for cut in cuts if cut > peak - 200], log_integrand(peak)
         scaled = mpmath.quad(lambda x: mpmath.exp(log_integrand(x) - top), cuts, method="gauss-legendre")
         return top + mpmath.log(scaled)

@@ -13,6 +13,7 @@ from pibp.theory.claims.terms import quantity, refuse_above
 
 LARGEST_EVEN_P = 10**6
 LARGEST_ODD_P = 199
+LARGEST_CROSS_CHECK = 10**4
 
 
 def chi_square_above(p: int, x: Number) -> arb:
@@ -82,9 +83,11 @@ def _by_quadrature(p: int, a: arb, b: arb, t: arb) -> arb:
     return 2 * body / k.gamma() + between(0, largest * chi_square_above(p, 2 * end**2))
 
 
-def _two_sided_by_mpmath(p: int, rho: Any, epsilon: Any) -> mpmath.mpf:
+def _two_sided_by_mpmath(p: int, rho: Any, epsilon: Any) -> mpmath.mpf | None:
     """Condition on the Beta variable X/(X + Y), which is independent of X + Y."""
     rho, epsilon, k = mpmath.mpmathify(rho), mpmath.mpmathify(epsilon), mpmath.mpf(p) / 2
+    if p * (1 + epsilon) > LARGEST_CROSS_CHECK:
+        return None
 
     def exceeds(b: mpmath.mpf, t: mpmath.mpf) -> mpmath.mpf:
         if t < 0:
@@ -98,6 +101,9 @@ def _two_sided_by_mpmath(p: int, rho: Any, epsilon: Any) -> mpmath.mpf:
             return tail * mpmath.sin(2 * angle) ** (p - 1)
 
         ends = mpmath.linspace(mpmath.asin(mpmath.sqrt(b)), mpmath.pi / 2, 4 + int(mpmath.sqrt(p + t) / 2))
+        # The tail rises steeply where the gap passes t/2p.
+        gaps = (t / (2 * p) * mpmath.exp(step / mpmath.sqrt(p)) for step in (-6, -2, 0, 2, 6))
+        ends = sorted([*ends, *(mpmath.asin(mpmath.sqrt(b + gap)) for gap in gaps if b + gap < 1)])
         scale = max(map(density, ends))
         integral = scale * mpmath.quad(lambda angle: density(angle) / scale, ends)
         return integral * mpmath.mpf(2) ** (2 - p) / mpmath.beta(k, k)

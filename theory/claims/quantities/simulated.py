@@ -12,7 +12,6 @@ from typing import SupportsFloat
 import numpy as np
 from flint import arb
 from numpy.typing import NDArray
-from scipy.optimize import brentq
 from scipy.special import rel_entr, softmax
 
 from pibp.theory.claims.evaluation import Number, between
@@ -37,6 +36,8 @@ Stack = NDArray[np.float64]
 
 def confidence_interval(observed: SupportsFloat, draws: int = DRAWS, risk: float = RISK) -> arb:
     """Hoeffding's interval in its Kullback–Leibler form, for the mean of any variable in [0, 1]."""
+    from scipy.optimize import brentq  # Slow to import, and most claims never need it.
+
     mean = min(float(observed), 1.0)
 
     def excess(q: float) -> float:
