@@ -85,6 +85,7 @@ def errata_page() -> str:
         "recomputes one, and [claims.md](claims.md) explains the verdicts. A faulty step does not make its "
         "theorem false.",
         READINGS_TEXT,
+        "A group-specific column has m ones. A matrix is written by its rows, as in `110;011`.",
     ]
     for paper, title in registry.TITLES.items():
         claims = registry.claims_of(paper)
