@@ -76,6 +76,7 @@ def fit_error_ratio(chains: pd.DataFrame) -> pd.DataFrame:
     for family, part, predictors in _by_family(chains):
         keys = list(dict.fromkeys([*DESIGN, *predictors, "p", "replicate"]))
         wide = part.drop_duplicates([*keys, "prior"]).pivot(index=keys, columns="prior", values="error")
+        wide = wide.dropna(subset=["IBP", "pIBP"])
         fit = partial(rate_fits.fit_ratio, wide.reset_index(), "IBP", "pIBP", [*predictors, "p"], DESIGN)
         rows.append({"family": family} | _exponents(fit))
     return pd.DataFrame(rows).drop(columns="misfit", errors="ignore")
@@ -96,7 +97,7 @@ def thresholds(chains: pd.DataFrame) -> pd.DataFrame:
     keys, chains = [*DESIGN, "prior"], chains.drop_duplicates([*DESIGN, "prior", "p", "replicate"])
     each = log2_thresholds(chains, keys)
     saved = (each.xs("IBP", level="prior") - each).reorder_levels(each.index.names)
-    exact = chains.groupby([*keys, "p"])["exact"].mean().groupby(keys)
+    exact = chains[~chains["stuck"]].groupby([*keys, "p"])["exact"].mean().groupby(keys)
     censored = ((exact.first() > 0.5) | (exact.last() < 0.5)).rename("censored")
     parts = [geometric_means(each, "threshold"), geometric_means(saved, "saving"), censored]
     return pd.concat(parts, axis=1).reset_index()

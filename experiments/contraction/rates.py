@@ -14,8 +14,6 @@ from pibp.experiments.rate_fits import Floats, interval, resampling_weights
 EXPLICIT_M = math.ceil(836 * math.log(5))
 # The M that a bound needs is called steady while it changes by less than this factor across the grid.
 STEADY = 2
-# At large p the posterior sits on a few matrices, so a chain this far below Z₀ in log density has missed it.
-STUCK = 20
 # "margin" is how far p is past the least that a hypothesis allows, rounded down to a power of 2.
 AXES = ("n", "K0", "margin")
 
@@ -67,6 +65,7 @@ def mean_curves(chains: pd.DataFrame) -> pd.DataFrame:
         error=("error", "mean"),
         error_se=("error", "sem"),
         exact=("exact", "mean"),
+        stuck=("stuck", "sum"),
     ).reset_index()
     for number, rate in (("4.3", THEOREM_43), ("4.4", THEOREM_44)):
         points[f"rate_{number}"], points[f"meets_{number}"] = rate.at(points), rate.applies(points)
@@ -82,7 +81,7 @@ def needed_constants(chains: pd.DataFrame, rate: Rate, prior: str) -> dict[str, 
     inside = chains[(chains["prior"] == prior) & rate.applies(chains)]
     inside = inside.assign(margin=np.exp2(np.floor(np.log2(rate.margin(inside)))))
     points = inside.set_index([*DESIGN, "beta", "p", "margin"]).index
-    weights = resampling_weights(inside, DESIGN) * (inside["shortfall"] < STUCK).to_numpy()
+    weights = resampling_weights(inside, DESIGN) * ~inside["stuck"].to_numpy()
     total, count = (
         pd.DataFrame(each.T, points).groupby(points.names, dropna=False).sum()
         for each in (weights * (inside["error"].to_numpy() / rate.at(inside)), weights)
@@ -119,7 +118,7 @@ def judge_bounds(chains: pd.DataFrame) -> pd.DataFrame:
                 "rate": rate.text,
                 "prior": prior,
                 "chains": len(distinct),
-                "stuck": (distinct["shortfall"] >= STUCK).sum(),
+                "stuck": distinct["stuck"].sum(),
                 "exact": distinct["exact"].mean(),
                 "mass_outside": (errors > radius[:, None]).mean(),
                 "ball_holds_empty_Z": (radius >= inside["signal"]).mean(),

@@ -15,6 +15,8 @@ from pibp.experiments.runner import Runner, grid
 # Values of β that round to the same K₀* give the same design, and so share its chains.
 DESIGN = ["family", "n", "K0", "shared"]
 WARMUP, DRAWS = 20, 20
+# A chain whose best draw is this far below Z₀ in log density has missed the posterior's mode.
+STUCK = 20
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def run_curves(
     chains = curves.explode(["p", "errors", "log_density", "shortfall"], ignore_index=True)
     errors = np.array(chains["errors"].tolist())
     return chains.astype({"p": int, "log_density": float, "shortfall": float}).assign(
-        error=errors.mean(axis=1), exact=(errors == 0).mean(axis=1)
+        error=errors.mean(axis=1), exact=(errors == 0).mean(axis=1), stuck=chains["shortfall"] >= STUCK
     )
 
 
@@ -85,6 +87,9 @@ def log2_thresholds(chains: pd.DataFrame, by: Sequence[str]) -> pd.Series:
     """Each replicate's log₂ p*, where exact recovery sets in, by Spearman and Kärber's estimator.
 
     It adds one doubling for each p at which the draws are wrong, so it stops half a step outside the grid.
+    A stuck chain takes the mean of the other replicates at its p.
     """
-    curves = chains.groupby([*by, "replicate"])
+    exact = chains["exact"].mask(chains["stuck"])
+    others = exact.groupby([chains[name] for name in (*by, "p")]).transform("mean")
+    curves = chains.assign(exact=exact.fillna(others)).groupby([*by, "replicate"])
     return np.log2(curves["p"].min()) - 0.5 + curves.size() - curves["exact"].sum()

@@ -18,6 +18,7 @@ FAMILY_NAMES = {
     "nested": "nested clades",
 }
 PRIOR_NAMES = {"IBP": "IBP (no tree)", "pIBP": "pIBP, right tree", "mispIBP": "pIBP, wrong tree"}
+STUCK_LABEL = "some chains stuck"
 SQUARED_ERROR = r"posterior mean of $\|ZZ^\top - Z_0Z_0^\top\|_F^2$"
 
 

@@ -27,22 +27,17 @@ def headline(points: pd.DataFrame, example: pd.DataFrame, answers: Answers) -> F
     _savings(right, answers)
     saved, design = answers.saving("pIBP"), example.iloc[0]
     size = f"$n$ = {design['n']}, $K_0$ = {design['K0']}, β = {design['beta']}"
-    for axes, title, subtitle in (
-        (left, f"Do the bounds hold?  {answers.holds}", f"Groups, repeated columns; {size}"),
-        (middle, f"Are they attained?  {answers.attained}", "Every design of the study"),
-        (right, f"The tree buys {saved.min():.2g}× to {saved.max():.2g}×", size),
+    for axes, title, subtitle, indent in (
+        (left, f"Do the bounds hold?  {answers.holds}", f"Two groups, repeated columns; {size}", -0.12),
+        (middle, f"Are they attained?  {answers.attained}", "Every design of the study", -0.12),
+        (right, f"What does the tree buy?  Up to {saved.max():.0f}×", size, -0.45),
     ):
-        axes.set_title(title, loc="left", fontweight="bold", fontsize=10, pad=16)
-        axes.text(0, 1.025, subtitle, transform=axes.transAxes, fontsize=7.5, color="#555555")
-    handles, labels = left.get_legend_handles_labels()
-    order = [labels.index(name) for name in drawing.PRIOR_NAMES.values()]
-    figure.legend(
-        [handles[k] for k in order],
-        [labels[k] for k in order],
-        loc="outside lower center",
-        ncols=3,
-        fontsize=9,
-    )
+        axes.set_title(title, loc="left", x=indent, fontweight="bold", fontsize=10.5, pad=18)
+        axes.text(indent, 1.035, subtitle, transform=axes.transAxes, fontsize=7.5, color="#555555")
+    handles = {artist.get_label(): artist for artist in (*left.containers, *middle.lines)}
+    names = [name for name in (*drawing.PRIOR_NAMES.values(), drawing.STUCK_LABEL) if name in handles]
+    legend = [handles[name] for name in names]
+    figure.legend(legend, names, loc="outside lower center", ncols=4, fontsize=9, markerscale=1.3)
     return figure
 
 
@@ -60,14 +55,26 @@ def _one_design(axes: Axes, example: pd.DataFrame) -> None:
         slope = np.degrees(np.arctan(-anchor[column] / anchor["p"]))
         along = {"rotation": slope, "transform_rotates_text": True, "rotation_mode": "anchor"}
         axes.text(anchor["p"], 1.15 * anchor[column], text, color=colour, ha="center", va="bottom", **along)
+    axes.text(
+        0.03, 0, "exact recovery →", transform=axes.get_yaxis_transform(), va="center", color=style.GREY
+    )
     axes.set(xlabel="measurements $p$", ylabel=drawing.SQUARED_ERROR)
 
 
 def _all_designs(axes: Axes, points: pd.DataFrame) -> None:
-    for rate, prior, shift in ((THEOREM_43, "IBP", 0.93), (THEOREM_44, "pIBP", 1.07)):
+    for rate, prior in ((THEOREM_44, "pIBP"), (THEOREM_43, "IBP")):
         part = points[(points["prior"] == prior) & rate.covers(points)]
-        ratio = part["error"] / rate.at(part)
-        axes.plot(shift * rate.margin(part), ratio, ls="", ms=2.6, mew=0, alpha=0.4, **style.PRIORS[prior])
+        x, y, stuck = rate.margin(part), part["error"] / rate.at(part), part["stuck"] > 0
+        axes.plot(x[~stuck], y[~stuck], ls="", ms=2.6, mew=0, alpha=0.4, **style.PRIORS[prior])
+        axes.plot(
+            x[stuck],
+            y[stuck],
+            "x",
+            ms=2.6,
+            mew=0.5,
+            color=style.GREY,
+            label=drawing.STUCK_LABEL if stuck.any() else "",
+        )
     drawing.p_axis(axes)
     drawing.log_scale_with_zero(axes, -8, 300)
     axes.axhline(1, color=style.BLACK, linestyle="--", linewidth=1)

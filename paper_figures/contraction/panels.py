@@ -29,6 +29,8 @@ def curves_figure(points: pd.DataFrame, constants: pd.DataFrame, seed: int) -> F
         for K0, axes in zip(levels, row, strict=True):
             part = points[(points["family"] == family) & (points["K0"] == K0)]
             drawing.draw_curves(axes, part)
+            stuck = part[part["stuck"] > 0]
+            axes.plot(stuck["p"], stuck["error"], "x", color=style.BLACK, markersize=4, mew=0.7, zorder=4)
             n, shared = (int(part[name].iloc[0]) for name in ("n", "shared"))
             design = family_design(family, n, K0, shared, np.random.default_rng(seed))
             for prior, number in (("IBP", "4.3"), ("pIBP", "4.3" if part["beta"].isna().all() else "4.4")):
@@ -47,8 +49,9 @@ def curves_figure(points: pd.DataFrame, constants: pd.DataFrame, seed: int) -> F
     lines = [
         Line2D([], [], color=style.GREY, linestyle="--", label="fitted $M$ × rate"),
         Line2D([], [], color=style.GREY, linestyle=":", label="finite-sample bound"),
+        Line2D([], [], color=style.BLACK, linestyle="", marker="x", label=drawing.STUCK_LABEL),
     ]
-    figure.legend(handles=_prior_handles() + lines, loc="outside upper center", ncols=5)
+    figure.legend(handles=_prior_handles() + lines, loc="outside upper center", ncols=3)
     figure.supylabel(drawing.SQUARED_ERROR)
     return figure
 

@@ -27,7 +27,7 @@ def planted(formula, noise=0.05):
     error = chains.assign(b=chains["beta"].fillna(0)).eval(formula)
     error *= 1 + noise * np.random.default_rng(0).uniform(-1, 1, len(chains))
     return chains.assign(
-        error=error, errors=list(np.c_[error]), exact=1.0 * (error == 0), shortfall=0, signal=1
+        error=error, errors=list(np.c_[error]), exact=1.0 * (error == 0), stuck=False, signal=1
     )
 
 
@@ -60,7 +60,7 @@ def test_the_answers_follow_the_curves(formula, holds, attained):
 
 def test_stuck_chains_count_against_the_radius_but_not_toward_the_trend():
     chains = planted(f"{BOTH_RATES} * (1 + 1e4 * (replicate == 0) * (K0 == 16))")
-    chains["shortfall"] = 100 * chains.eval("replicate == 0 and K0 == 16")
+    chains["stuck"] = chains.eval("replicate == 0 and K0 == 16")
     bounds = rates.judge_bounds(chains).iloc[0]
     assert bounds["stuck"] > 0 and bounds["mass_outside"] > 0 and bounds["trend_K0"] == "steady"
 
