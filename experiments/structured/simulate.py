@@ -8,7 +8,7 @@ import pywt
 from numpy.random import Generator
 from scipy.spatial.distance import cdist
 
-from pibp.theory.structured.families import Index
+from pibp.theory.structured.families import Index, Supports
 
 GRAPHONS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "product": lambda x, y: x * y,
@@ -128,3 +128,11 @@ def standard_signal(rng: Generator, n: int, name: str, ratio: float = 7.0) -> Sa
     signal = pywt.data.demo_signal(name, n)
     signal = signal * ratio / signal.std()
     return Sample((observe(signal, rng),), signal)
+
+
+def oracle_support(squares: np.ndarray, p: int) -> tuple[float, float]:
+    """The bias and ε of the support that minimises their sum, for orthogonal signals of these energies."""
+    tails = np.sum(squares) - np.cumsum(-np.sort(-squares))
+    complexities = np.array([Supports(p, p).complexity((s,)) for s in range(1, len(squares) + 1)])
+    best = np.argmin(tails + complexities)
+    return max(float(tails[best]), 0.0), float(complexities[best])

@@ -30,7 +30,11 @@ MODULES: dict[str, list[str]] = {
         "pibp.experiments.verification.reported_results",
     ],
     "slm": [
-        # The structured linear models framework.
+        "pibp.theory.structured.claims.normaliser",
+        "pibp.theory.structured.claims.conditions",
+        "pibp.theory.structured.claims.counts",
+        "pibp.theory.structured.claims.rates",
+        "pibp.experiments.structured.theorem",
     ],
 }
 TITLES = {

@@ -67,18 +67,21 @@ class Prior:
         The Gamma ratios cancel here, to leave −Dε − log|Z̄_τ| + ℓ log(√2 λ).
         """
         if tau not in self._known:
-            family = self.family
-            if tau not in family:
-                return -math.inf
-            ell = family.dimension(tau)
-            self._known[tau] = (
-                self.log_index_weight(tau)
-                + (family.log_copies(tau) - family.log_full_rank(tau))
-                + (log_normaliser(ell, self.lam) + math.log(2) + ell / 2 * math.log(2 * math.pi))
-            )
+            self._known[tau] = self._log_weight(tau)
         return self._known[tau]
 
     @cached_property
     def log_weights(self) -> np.ndarray:
         """`log_weight` at 0, 1, 2, …, for a family whose index is one number."""
-        return np.array([self.log_weight((size,)) for size in range(self.family.largest[0] + 1)])
+        return np.array([self._log_weight((size,)) for size in range(self.family.largest[0] + 1)])
+
+    def _log_weight(self, tau: Index) -> float:
+        family = self.family
+        if tau not in family:
+            return -math.inf
+        ell = family.dimension(tau)
+        return (
+            self.log_index_weight(tau)
+            + (family.log_copies(tau) - family.log_full_rank(tau))
+            + (log_normaliser(ell, self.lam) + math.log(2) + ell / 2 * math.log(2 * math.pi))
+        )

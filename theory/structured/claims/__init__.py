@@ -1,0 +1,1 @@
+"""The claims of the second paper, whose displayed formulas are all reconstructed."""
