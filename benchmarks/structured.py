@@ -97,8 +97,8 @@ class Case:
     peers: dict[str, Method]
     measure: Callable[[Sample, np.ndarray], float] = squared_error
 
-    def ours(self, data: Sample) -> np.ndarray:
-        posterior = self.model(*data.inputs)
+    def ours(self, data: Sample, **settings: float) -> np.ndarray:
+        posterior = self.model(*data.inputs, **settings)
         return posterior.labels() if self.measure is rand_index else posterior.mean()
 
 
@@ -236,15 +236,18 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=1000)
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", module="sklearn")
-    print("| case | peer | ours | peer's | ratio | our s | peer's s | time ratio |\n" + "| --- " * 8 + "|")
+    print("| case | peer | ours | peer's | ratio | our s | peer's s | time ratio | ours at D = 0.1 |")
+    print("| --- " * 9 + "|")
     for case in (case for case in CASES if any(word in case.name for word in arguments.words)):
         seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
         samples = [case.simulate(np.random.default_rng(seed)) for seed in seeds]
         case.ours(samples[0])
         ours = measured(case, case.ours, samples)
+        lighter = measured(case, partial(case.ours, D=0.1), samples)[0]
         for name, peer in case.peers.items():
-            columns = np.column_stack([ours, theirs := measured(case, peer, samples), ours / theirs])
-            cells = [np.format_float_positional(x, 3, fractional=False, trim="-") for x in columns.ravel()]
+            theirs = measured(case, peer, samples)
+            figures = [*np.column_stack([ours, theirs, ours / theirs]).ravel(), lighter]
+            cells = [np.format_float_positional(x, 3, fractional=False, trim="-") for x in figures]
             print(f"| {case.name} | {name} | {' | '.join(cells)} |", flush=True)
 
 

@@ -51,7 +51,8 @@ class CodeSearch:
         model = self._model
         self._polish([model.state(np.ones((model.shape[0], 1)), 1)], judge, rng)
         for K, hope in _promising_widths(model, judge):
-            if K not in self._guessed and hope > judge.score(self._best(judge)):
+            best = self._best(judge)
+            if K not in self._guessed and hope > judge.score(best) and not self._leaves_noise(best):
                 self._guessed.add(K)
                 for Z in model.guesses(K, rng):
                     self._polish([model.state(Z, int(np.abs(Z).sum(axis=1).max()))], judge, rng)
@@ -67,6 +68,16 @@ class CodeSearch:
 
     def _best(self, judge: Judge) -> State:
         return max(self._found.values(), key=judge.score)
+
+    def _leaves_noise(self, state: State) -> bool:
+        """Whether `state` stops at a gap in the spectrum, with no more left over than noise would leave."""
+        model, K = self._model, state.tau[0]
+        if not 1 < K < min(model.shape) - 1:
+            return False
+        (d, n), squares = model.shape, model.singular_values**2
+        variance = squares[K:].sum() / ((d - K) * (n - K))
+        edge = variance * (np.sqrt(d) + np.sqrt(n)) ** 2
+        return squares[K] < edge < squares[K - 1] / 1.5 and model.noise_variance(state) < 1.05 * variance
 
     def _polish(self, candidates: list[State | None], judge: Judge, rng: np.random.Generator) -> list[State]:
         """Race the candidates by greedy sweeps, dropping one a sweep, and run the winner until it stalls."""

@@ -33,6 +33,11 @@ class Bilinear(Projection):
             Y, self._right_inverse = Y @ basis, np.linalg.inv(triangle)
         self.coordinates = Y
 
+    def unreduced(self, left: np.ndarray) -> "Bilinear":
+        """Give signals through `left`, when the fit was made on an orthonormal reduction of its rows."""
+        self._left = left
+        return self
+
     def parameter(self, coordinates: np.ndarray) -> np.ndarray:
         return _sandwich(self._left_inverse, coordinates, self._right_inverse)
 

@@ -1,6 +1,7 @@
 """A regression whose structure is a set of columns."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +25,17 @@ class SupportModel(Model):
         self._path: dict[int, State] = {}  # the best support seen of each size
 
     def project(self, structure: np.ndarray) -> Bilinear:
-        return Bilinear(self.design.columns[structure].T, self.design.Y)
+        columns, Y = self._reduced
+        return Bilinear(columns[structure].T, Y).unreduced(self.design.columns[structure].T)
+
+    @cached_property
+    def _reduced(self) -> tuple[np.ndarray, np.ndarray]:
+        """A tall design is rotated into p rows once, so that no later factorisation sees all n."""
+        columns, Y = self.design.columns, self.design.Y
+        if len(Y) <= 2 * len(columns):
+            return columns, Y
+        triangle = np.asarray(np.linalg.qr(np.hstack([columns.T, Y]), mode="r"))[: len(columns)]
+        return triangle[:, : len(columns)].T, triangle[:, len(columns) :]
 
     def sweep(self, state: State, target: Target, rng: np.random.Generator) -> State:
         log_prior = target.prior.log_weights[: self.most + 1]

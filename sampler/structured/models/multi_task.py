@@ -39,17 +39,11 @@ class MultiTask(Partition, Model):
         return State((int(labels.max()) + 1,), labels, self.spread - explained(self._points, labels))
 
     def project(self, structure: np.ndarray) -> Bilinear:
-        return _InBasis(self._basis, self._coordinates, indicators(structure))
+        return Bilinear(None, self._coordinates, indicators(structure)).unreduced(self._basis)
 
     def search(self, judge: Judge, rng: np.random.Generator) -> State:
         pooled = State((1,), np.zeros(len(self._points), dtype=np.int64), self.spread)
         return search_partition(self, pooled, embed(self._points, rng)[0], judge, rng)
-
-
-class _InBasis(Bilinear):
-    def __init__(self, basis: np.ndarray, coordinates: np.ndarray, clusters: np.ndarray) -> None:
-        super().__init__(None, coordinates, clusters)
-        self._left = basis
 
 
 class MultiTaskPosterior(RegressionPosterior, PartitionPosterior):

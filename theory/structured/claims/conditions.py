@@ -53,7 +53,7 @@ def condition_7(
             )
             value = arb(family.complexity(exact, lambda x: arb(x).log()))
             # A ball that straddles an integer counts on both sides of it.
-            counts.update({int(end.ceil().unique_fmpz()) for end in (value.lower(), value.upper())})
+            counts.update({round(float(end.ceil())) for end in (value.lower(), value.upper())})
         return max((Fraction(count, t) for t, count in counts.items()), default=Fraction(0))
 
     crowding.__name__ = f"crowding_{name.replace('-', '_')}"

@@ -1,5 +1,6 @@
 """The constant of the elliptical Laplace density, and the factor that corrects for it."""
 
+import math
 from fractions import Fraction
 
 import sympy as sp
@@ -31,6 +32,10 @@ NORMALISER = _exp(log_normaliser(ell, lam, log, _log_gamma))
 CORRECTION = _exp(log_correction(ell, _log_gamma))
 
 
+def _sine_integral(power: int) -> arb:
+    return acb.integral(lambda angle, _: angle.sin() ** power, 0, arb.pi()).real
+
+
 @quantity(r"\int_{\mathbb{R}^{#1}} e^{-#2 \lVert u \rVert} \, du")
 def laplace_integral(dimension: int, rate: Fraction) -> arb:
     """The integral of exp(−λ‖u‖), by rigorous quadrature over the radius and over each angle."""
@@ -39,8 +44,7 @@ def laplace_integral(dimension: int, rate: Fraction) -> arb:
     radial = acb.integral(lambda x, _: x ** (dimension - 1) * (-x).exp(), 0, end).real
     # Beyond `end` the integrand falls at least as fast as exp(−x/2).
     total = 2 * (radial + between(0, 2 * arb(end) ** (dimension - 1) * arb(-end).exp()))
-    for power in range(dimension - 1):
-        total *= acb.integral(lambda angle, _, power=power: angle.sin() ** power, 0, arb.pi()).real
+    total *= math.prod(map(_sine_integral, range(dimension - 1)))
     return total / ball(rate) ** dimension
 
 

@@ -1,6 +1,7 @@
 """Each example's rate, derived from its ε. Theorem 4.1 bounds the loss by the bias B plus ε."""
 
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import sympy as sp
@@ -48,12 +49,12 @@ def besov_bound(levels: int, smoothness: Fraction, norm: Fraction) -> arb:
     shrink = arb(4) ** -ball(smoothness + Fraction(1, 2) - 1 / Fraction(norm))
     total = shrink ** (levels + 1) / (1 - shrink)
     for j in range(levels + 1):
-        best = None
-        for size in (arb(2) ** i for i in range(j + 1)):
+        bounds = []
+        sizes: list[Any] = [arb(2) ** i for i in range(j + 1)]
+        for size in sizes:
             bias = 0 if size == 2**j else shrink**j * size ** ball(1 - 2 / Fraction(norm))
-            bound = bias + Supports(2**j, 2**j).complexity((size,), arb.log) / 2**levels
-            best = bound if best is None else best.min(bound)
-        total += best
+            bounds.append(arb(bias + Supports(2**j, 2**j).complexity((size,), arb.log) / 2**levels))
+        total += reduce(arb.min, bounds)
     return total
 
 
