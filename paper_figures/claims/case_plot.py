@@ -33,7 +33,7 @@ def case_plot(claim: Claim, evidence: Evidence) -> tuple[Figure, str] | None:
 
 
 def _power_of_ten(exponent: float, _: int) -> str:
-    return f"{10**exponent:.4g}" if abs(exponent) < 4 else f"1e{exponent:g}"
+    return f"{10**exponent:.3g}" if abs(exponent) < 3 else f"1e{exponent:g}"
 
 
 def _needed_constant(axes: Axes, claim: Claim, evidence: Evidence) -> str:

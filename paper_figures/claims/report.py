@@ -59,7 +59,7 @@ def report(run: Run, judged: Sequence[Result]) -> page.Section:
             card(result, plotted=result.claim.kind == "statement") for result in own if not _is_main(result)
         ]
         blocks += [
-            page.details(f"{len(others)} corrected forms, variants and steps of proofs", others)
+            page.details(f"{len(others)} more: examples, corrected forms and steps of proofs", others)
         ] * bool(others)
         blocks += [*dependency_graphs(own), *(_bounds_against_truth(run, results) if paper == "pibp" else [])]
         errata.append(page.Section(title, _errata(own, results, paper)))
@@ -87,7 +87,7 @@ def mathml(latex: str, display: str = "inline") -> Markup:
 
 def _with_scripts(text: str) -> Markup:
     """Raise x^(a) and x^a, and lower x_a, in plain text."""
-    html = re.sub(r"\^(?:\(([^()]*)\)|(\w+\*?))", r"<sup>\1\2</sup>", str(escape(text)))
+    html = re.sub(r"\^(?:\(((?:[^()]|\([^()]*\))*)\)|(\w+\*?))", r"<sup>\1\2</sup>", str(escape(text)))
     return Markup(re.sub(r"(?<=\w)_(\w)(?![a-z])", r"<sub>\1</sub>", html))
 
 

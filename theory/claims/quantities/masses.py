@@ -20,7 +20,7 @@ from pibp.theory.group_mass import Columns, certified_log_mass
 
 Rows = tuple[tuple[int, ...], ...]
 
-COST_TEX = r"-\log\Pi_{#5}\left(ZZ^T = Z_0Z_0^T\right)"
+COST_TEX = r"\log\frac{1}{\Pi_{#5}\left(ZZ^T = Z_0Z_0^T\right)}"
 LARGEST_N = 10**12
 LARGEST_FACTORISED_N = 8
 
@@ -107,7 +107,7 @@ def gram_cost(Z0: Rows, eta: Fraction) -> arb:
     return -sum(((-class_cost(Z, len(Z0), eta)).exp() for Z in _factorisations(Z0)), arb(0)).log()
 
 
-@quantity(r"-\log\Pi_{#2}\left([Z_0]\right)")
+@quantity(r"\log\frac{1}{\Pi_{#2}\left([Z_0]\right)}")
 def matrix_cost(Z0: Rows, eta: Fraction) -> arb:
     """Minus the logarithm of the prior mass of Z0 itself, in any order of its columns."""
     return class_cost(columns_of(Z0), len(Z0), eta)

@@ -44,27 +44,27 @@ def _cost(columns: list[Any], first: int, n: int, eta: Fraction, v: Number) -> a
     return -sum((chance.log() for chance in chances), arb(0))
 
 
-@quantity(r"-\log P\left(\text{shared columns} \mid v_i = #4\right)")
+@quantity(r"\log\frac{1}{P\left(\text{shared columns} \mid v_i = #4\right)}")
 def shared_cost(n: int, Ks: int, eta: Fraction, v: Number) -> arb:
     """Minus the logarithm of the chance of the shared columns, when every stick weight is v."""
     return _cost(_ordered(n, Ks, Ks, 1), 1, n, eta, v)
 
 
-@quantity(r"-\log P\left(\text{group-specific columns} \mid v_i = #6\right)")
+@quantity(r"\log\frac{1}{P\left(\text{group-specific columns} \mid v_i = #6\right)}")
 def specific_cost(n: int, K0: int, Ks: int, m: int, eta: Fraction, v: Number) -> arb:
     """Minus the logarithm of the chance of the group-specific columns, which have m ones and come after the
     shared ones, when every stick weight is v."""
     return _cost(_ordered(n, K0, Ks, m)[Ks:], Ks + 1, n, eta, v)
 
 
-@quantity(r"-\log P\left(Z_{\cdot, \leq K_0 + \kappa} = Z_0 \mid v_i = #6\right)")
+@quantity(r"\log\frac{1}{P\left(Z_{\cdot, \leq K_0 + \kappa} = Z_0 \mid v_i = #6\right)}")
 def leading_cost(n: int, K0: int, Ks: int, kappa: int, eta: Fraction, v: Number) -> arb:
     """Minus the logarithm of the chance of the first K0 + kappa columns, when every stick weight is v. They
     are shared, then empty, then whole groups."""
     return _cost(_ordered(n, K0, Ks, n // 2, kappa), 1, n, eta, v)
 
 
-@quantity(r"\sum_{k \geq 1} -\log\left(1 - #1 {#2}^k\right)")
+@quantity(r"\log\frac{1}{\prod_{k \geq 1}\left(1 - #1 {#2}^k\right)}")
 def later_cost(q: Number, w: Number) -> arb:
     """The cost of keeping all later columns empty, for each unit of tree length, when the last stick is q
     and the later weights are all w. It is summed as a power series in q."""
@@ -88,7 +88,7 @@ def _log_chances(columns: list[Any], n: int, eta: Fraction, log_q: list[NDArray]
     return result
 
 
-@quantity(r"-\log P\left(Z = Z_0\right)", error_rate=0)
+@quantity(r"\log\frac{1}{P\left(Z = Z_0\right)}", error_rate=0)
 def ordered_cost(n: int, K0: int, Ks: int, kappa: int, eta: Fraction) -> arb:
     """Minus the logarithm of the chance of the proof's one order of columns, by iterated quadrature over the
     decreasing sticks, with α and the later sticks integrated out. It is rounded up by 1 part in 10⁵, which
@@ -109,7 +109,8 @@ def ordered_cost(n: int, K0: int, Ks: int, kappa: int, eta: Fraction) -> arb:
 
 
 @quantity(
-    r"\max_{4^{-k} \leq p_k \leq (3/4)^k} -\log P\left(Z_{\cdot, \leq K_0 + \kappa} = Z_0 \mid p_k\right)",
+    r"\max_{4^{-k} \leq p_k \leq (3/4)^k}"
+    r" \log\frac{1}{P\left(Z_{\cdot, \leq K_0 + \kappa} = Z_0 \mid p_k\right)}",
     error_rate=0,
 )
 def worst_stick_cost(n: int, K0: int, Ks: int, kappa: int, eta: Fraction) -> arb:
