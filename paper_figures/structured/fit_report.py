@@ -25,7 +25,7 @@ TABLES = {
     "column_labels": "the block of each column, and how sure it is",
     "connectivity": "the mean weight or edge probability between blocks",
     "inclusion": "the posterior probability that each column is used",
-    "coefficients": "the posterior means of the coefficients; lower and upper bound a 95% interval",
+    "coefficients": "the posterior means of the coefficients; any lower and upper ends are for 95%",
     "coefficient_sd": "the posterior standard deviations of the coefficients",
     "intercept": "the posterior mean of the intercept",
     "codes": "the best draw of the codes",
