@@ -68,9 +68,18 @@ def parse(text: str, index: int | None) -> tuple[list[int], list[str | None], li
 def _nodes(newick: str, nesting: int) -> list[Any]:
     import dendropy
 
+    class Node(dendropy.Node):
+        def add_child(self, node: Any) -> None:
+            """DendroPy would first look for the new node among the children, which is quadratic in a star."""
+            node._parent_node = self
+            self._child_nodes.append(node)
+
+    class Parsed(dendropy.Tree):
+        node_factory = Node
+
     try:
         with _nesting(nesting):
-            tree = dendropy.Tree.get(
+            tree = Parsed.get(
                 data=newick,
                 schema="newick",
                 preserve_underscores=True,

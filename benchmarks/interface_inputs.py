@@ -1,0 +1,62 @@
+"""Write the files that benchmarks/interfaces.py times: `python interface_inputs.py FOLDER N`."""
+
+import os
+import sys
+
+import numpy as np
+import pandas as pd
+
+import pibp
+from pibp.theory.factor_model import simulate_data
+
+rng = np.random.default_rng(88)
+
+
+def table(values: np.ndarray, name: str) -> pd.DataFrame:
+    frame = pd.DataFrame(values).add_prefix("s", axis=0).add_prefix("v", axis=1).rename_axis("sample")
+    frame.to_csv(f"{name}.csv", float_format="%.6g")
+    return frame
+
+
+def factor_data(n: int, p: int, K: int) -> np.ndarray:
+    return simulate_data(rng.random((n, K)) < min(0.25, 4 / K), p, 1.0, 0.6, rng)
+
+
+def write_tree(labels: list[str], name: str) -> None:
+    n = len(labels)
+    pairs = [(n + i - 1 if i else 0, i + 1) if name == "ladder" else (2 * i, 2 * i + 1) for i in range(n - 1)]
+    linkage = np.column_stack([pairs, np.sort(rng.random(n - 1)), np.full(n - 1, 2)])
+    with open(f"{name}.nwk", "w") as file:
+        file.write(pibp.Tree.from_linkage(linkage, labels).to_newick())
+
+
+def write_all(n: int) -> None:
+    Z = table(1 * (rng.random((n, 7)) < 0.25), "factors")
+    tall = table(simulate_data(Z, 35, 1.0, 0.6, rng), "tall").to_numpy()
+    table(np.where(rng.random(tall.shape) < 0.1, np.nan, tall), "gaps")
+    table(factor_data(45, 10 * n, 5), "wide")
+    table(factor_data(300, 120, round(n**0.5)), "many")
+    for name in ("ladder", "balanced"):
+        write_tree(list(Z.index), name)
+    blocks = rng.integers(6, size=n)
+    edges = np.triu(rng.random((n, n)) < np.where(blocks[:, None] == blocks, 0.35, 0.08), 1)
+    np.save("graph.npy", edges | edges.T)
+    design = rng.normal(size=(150, n))
+    np.save("design.npy", design)
+    np.save("response.npy", design[:, :6].sum(axis=1) + rng.normal(size=150))
+    np.save("responses.npy", design[:, :6] @ rng.normal(size=(6, 8)) + rng.normal(size=(150, 8)))
+    np.save("predictors.npy", design[:, :12])
+    np.save("tasks.npy", design[:, :12] @ rng.normal(size=(12, 6))[:, blocks] + rng.normal(size=(150, n)))
+    np.save(
+        "cells.npy", rng.normal(size=(6, 4))[blocks][:, rng.integers(4, size=90)] + rng.normal(size=(n, 90))
+    )
+    np.save(
+        "atoms.npy", rng.normal(0, 2, (25, 6))[:, blocks] * rng.choice([-1, 1], n) + rng.normal(size=(25, n))
+    )
+    np.save("signal.npy", 5 * np.sign(np.sin(np.linspace(0, 20, 20 * n))) + rng.normal(size=20 * n))
+    pibp.fit(tall, chains=2).save("saved.nc")
+
+
+if __name__ == "__main__":
+    os.chdir(sys.argv[1])
+    write_all(int(sys.argv[2]))
