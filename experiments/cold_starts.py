@@ -39,8 +39,13 @@ def compare_starts(pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
     )
     ordered = table["p_value"].sort_values()
     table["adjusted"] = (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1)
-    direction = np.where(groups["excess"].mean() > 0, "cold is worse", "cold is better")
-    return table.assign(verdict=np.where(table["adjusted"] < FALSE_ALARM, direction, "agree")).reset_index()
+    differs, too_few = (
+        table["adjusted"] < FALSE_ALARM,
+        len(table) * 2.0 ** (1 - table["pairs"]) >= FALSE_ALARM,
+    )
+    conditions = [differs & (groups["excess"].mean() > 0), differs, too_few]
+    verdict = np.select(conditions, ["cold errs more", "cold errs less", "too few pairs"], "agree")
+    return table.assign(verdict=verdict).reset_index()
 
 
 def _signed_rank(excess: pd.Series) -> float:

@@ -1,5 +1,7 @@
 """Whether the chains behind the tables and the contraction study have forgotten where they started."""
 
+from collections import Counter
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -16,17 +18,22 @@ _DESIGN = ["family", "n", "K0", "shared", "size"]
 
 def produce(run: Run) -> page.Section:
     pairs = _pairs(run)
-    designs, families = compare_starts(pairs, _DESIGN), compare_starts(pairs, ["family"])
-    differing = designs[designs["verdict"] != "agree"]
-    worse = (differing["verdict"] == "cold is worse").sum()
+    # A table's design has few pairs, and could never differ under one correction for all designs.
+    lists = pairs.groupby(pairs["family"].str.startswith("table"))
+    designs = pd.concat([compare_starts(part, _DESIGN) for _, part in lists], ignore_index=True)
+    families, count = compare_starts(pairs, ["family"]), Counter(designs["verdict"])
+    differing = designs[designs["adjusted"] < FALSE_ALARM]
     run.csv(designs, "cold-starts-designs")
     blocks = [
-        f"On {len(pairs):,} pairs of a data set and a prior, one chain starts cold and one at Z₀. Their "
-        f"errors agree on {len(designs) - len(differing)} of {len(designs)} designs; the cold start is "
-        f"worse on {worse} and better on {len(differing) - worse}. Pooling each family's designs, which "
-        f"finds smaller differences, they agree in {(families['verdict'] == 'agree').sum()} of "
-        f"{len(families)} families. The tests are signed-rank tests with Holm's correction, so the chance "
-        f"of any false alarm in each list is {FALSE_ALARM:.0%}.",
+        f"On {len(pairs):,} pairs of a data set and a prior, one chain starts cold and one at Z₀. Of "
+        f"{len(designs)} designs, their errors agree on {count['agree']} and differ on {len(differing)}; "
+        f"{count['too few pairs']} have too few pairs to tell. Where they differ, the cold chains err more "
+        f"on {count['cold errs more']} and have the lower posterior density on "
+        f"{(differing['density_gap'] < 0).sum()}; elsewhere it is the chains from Z₀ that lag. Pooling each "
+        "family's designs, which finds smaller differences, they agree in "
+        f"{(families['verdict'] == 'agree').sum()} of {len(families)} families. These are signed-rank tests "
+        f"with Holm's correction: the chance of any false alarm is {FALSE_ALARM:.0%} among the contraction "
+        "study's designs, among the tables', and among the families.",
         run.figure(_plot(designs), "cold-starts", "Each design's mean error. Rings mark those that differ."),
         run.table(
             families,
@@ -75,11 +82,12 @@ def _plot(designs: pd.DataFrame) -> Figure:
                 "label": family.replace("σ_X²", r"$\sigma_X^2$"),
             }
             axes.errorbar(rows["truth"], rows["cold"], rows["difference_se"], marker=marker, **look)
-        differing = part[part["verdict"] != "agree"]
+        differing = part[part["adjusted"] < FALSE_ALARM]
         axes.plot(differing["truth"], differing["cold"], "o", markersize=9, color=style.BLACK, mfc="none")
         top = 1.5 * max(part[["truth", "cold"]].max(axis=None), 1)
         axes.plot([0, top], [0, top], color=style.GREY, linewidth=0.7, zorder=0)
-        axes.set(xscale="symlog", yscale="symlog", xlim=(-0.2, top), ylim=(-0.2, top), title=title)
+        scale = "symlog" if axes is panels[0] else "linear"
+        axes.set(xscale=scale, yscale=scale, xlim=(-0.2, top), ylim=(-0.2, top), title=title)
         axes.set(xlabel="started at the truth", ylabel="cold start, with the gap's standard error")
         axes.legend(loc="lower right")
     return figure

@@ -105,6 +105,6 @@ def _plot(cells: pd.DataFrame) -> Figure:
         axes.grid(axis="y")
     panels[0].set_ylabel(r"$n^{-1/2}\,\|ZZ^\top - Z_0Z_0^\top\|_F$")
     panels[0].set_ylim(bottom=-0.03 * panels[0].get_ylim()[1])
-    panels[-1].legend()
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     figure.supxlabel("samples n, grouped by measurements p")
     return figure

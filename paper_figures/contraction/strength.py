@@ -24,7 +24,7 @@ def produce(run: Run) -> page.Section:
         axes.errorbar(range(len(etas)), part["threshold"], drawing.spread(part, "threshold"), **look)
     axes.set_xticks(range(len(etas)), [f"{eta:g}" if eta else "0 (IBP)" for eta in etas])
     axes.set(xlabel="strength η of the tree", ylabel="$p^*$ for exact recovery", yscale="log")
-    axes.legend()
+    axes.legend(loc="lower left")
 
     by_eta = table.pivot(index="eta", columns="prior", values="threshold")
     none, right, wrong = by_eta.iloc[0].prod() ** 0.5, by_eta["pIBP"].iloc[1:], by_eta["mispIBP"].iloc[1:]

@@ -115,4 +115,5 @@ def test_the_comparison_of_starts_keeps_its_false_alarm_rate_and_finds_a_planted
         alarms += (compare_starts(pairs, ["design"])["verdict"] != "agree").any()
     assert alarms <= binom.isf(0.001, 60, 0.05)  # A false failure has probability under 0.001.
     pairs["error_cold"] += 2 * (pairs["design"] == 1)
-    assert compare_starts(pairs, ["design"])["verdict"][1] == "cold is worse"
+    assert compare_starts(pairs, ["design"])["verdict"][1] == "cold errs more"
+    assert set(compare_starts(pairs.query("pair < 5"), ["design"])["verdict"]) == {"too few pairs"}
