@@ -55,14 +55,6 @@ def read_matrix(
     return frame.T if transpose else frame
 
 
-def read_vector(path: str | Path) -> pd.Series:
-    """Read one column of numbers, with or without labels, or one row."""
-    frame = read_matrix(path)
-    if 1 not in frame.shape:
-        raise InputError(f"{path} has {frame.shape[1]} columns of numbers; it must have one.")
-    return frame.iloc[:, 0] if frame.shape[1] == 1 else frame.iloc[0]
-
-
 def read_table(
     path: str | Path, sheet: str | None = None, only: Collection[str] | None = None
 ) -> pd.DataFrame:

@@ -41,9 +41,9 @@ PRODUCERS: tuple[Producer, ...] = (
     Producer("cold-starts", "cold_starts:produce", "Cold starts against starts at the truth"),
     Producer("sampler-checks", "sampler_checks:produce", "The samplers against exact answers", default=False),
     # The cancer study
-    Producer("figure-4", "cancer.figures:figure_4", "factors of breast tumours (needs data)", reduced=False),
-    Producer("figure-5", "cancer.figures:figure_5", "factors and recurrence (needs data)", reduced=False),
-    Producer("figure-6", "cancer.figures:figure_6", "the same under the IBP (needs data)", reduced=False),
+    Producer("figure-4", "cancer.figures:figure_4", "Factors of breast tumours (needs data)", reduced=False),
+    Producer("figure-5", "cancer.figures:figure_5", "Factors and recurrence (needs data)", reduced=False),
+    Producer("figure-6", "cancer.figures:figure_6", "The same under the IBP (needs data)", reduced=False),
     # Structured linear models
     Producer("structured-rates", "structured.rates:loss_against_complexity", "Loss against ε, by example"),
     Producer("structured-oracle", "structured.rates:oracle_inequalities", "The three oracle inequalities"),

@@ -32,11 +32,6 @@ def target_for(
     return build_target(check_data(X, tree), Settings(1, 0, alpha, sigma_a, sigma_x, 1.0, 0, "auto"))
 
 
-def pattern_counts(Z: Bits) -> Ints:
-    """How many of the K × n matrix's columns equal each of `all_patterns`."""
-    return np.bincount(Z @ (1 << np.arange(Z.shape[1])), minlength=1 << Z.shape[1])[1:]
-
-
 @kernel
 def _log_intensities(tree: FlatTree, z: Bits, grid: Floats) -> Floats:
     column, values = outline(tree, z), np.empty(len(grid))

@@ -9,7 +9,7 @@ from openpyxl import Workbook
 
 from pibp import InputError
 from pibp.experiments import sheet
-from pibp.experiments.tables import read_matrix, read_table, read_vector, write_csv
+from pibp.experiments.tables import read_matrix, read_table, write_csv
 
 VALUES = [[1.5, -2.25], [0.125, np.nan], [3.0, 1200.5]]
 CLEAN = "id,x,y\na,1.5,-2.25\nb,0.125,NA\nc,3,1200.5\n"
@@ -144,14 +144,12 @@ def test_arrays_and_vectors(tmp_path, saved):
     np.save(path, VALUES)
     np.testing.assert_array_equal(read_matrix(path), VALUES)
     np.save(path, np.arange(3))
-    assert list(read_vector(path)) == [0, 1, 2]
-    assert read_vector(saved("id,y\na,1\nb,2\n")).to_dict() == {"a": 1, "b": 2}
+    assert read_matrix(path).to_numpy().tolist() == [[0], [1], [2]]
+    assert read_matrix(saved("id,y\na,1\nb,2\n"))["y"].to_dict() == {"a": 1, "b": 2}
     for bad in (np.array([{}]), np.zeros((2, 2, 2)), np.array([1j]), np.array([np.inf])):
         np.save(path, bad)
         with pytest.raises(InputError):
             read_matrix(path)
-    with pytest.raises(InputError, match="must have one"):
-        read_vector(saved(CLEAN))
 
 
 def test_workbooks(tmp_path):
