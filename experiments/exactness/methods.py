@@ -44,9 +44,11 @@ def check_method(
         cells = post.record.chains[index].imputed_sum * post.settings["scale"] / draws
         means.append(np.append(features(counts[post.n_factors[index] <= MAX_FACTORS]).mean(axis=0), cells))
     exact = np.append(case.posterior @ features(case.classes.counts), case.imputed())
-    tests = stats.ttest_1samp(means, exact)
+    # A chain meets a rare pattern too seldom for its mean to be near normal; K still counts those.
+    tested = (np.arange(len(exact)) >= 15) | (exact * draws >= 10)
+    tests = stats.ttest_1samp(np.array(means)[:, tested], exact[tested])
     return {
-        "p_value": min(1.0, len(exact) * tests.pvalue.min()),
+        "p_value": min(1.0, tested.sum() * tests.pvalue.min()),
         "exact": exact[:15],
         "sampled": np.mean(means, axis=0)[:15],
     }
