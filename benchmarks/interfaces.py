@@ -147,14 +147,13 @@ def cores(folders: dict[int, Path]) -> None:
         map(float, subprocess.check_output([sys.executable, "-c", script], cwd=folders[LARGE]).split())
     )
     print(f"chains: two cores are {min(seconds[::2]) / min(seconds[1::2]):.2f} times one")
-    one, two = (
-        wall(
-            [*PIBP, "reproduce", "table-1", "table-2", "--jobs", jobs, "--out", f"jobs-{jobs}"],
-            folders[SMALL],
-        )
-        for jobs in "12"
+    script = (
+        "from pathlib import Path; from pibp.experiments.runner import Runner\n"
+        "from pibp.experiments.simulation_tables.study import run_table\n"
+        "run_table(Runner(Path('jobs-{0}'), jobs={0}), 2, 0.25, full=True, replicates=3)"
     )
-    print(f"replicates, with start-up and figures: {one:.0f} s and {two:.0f} s, {one / two:.2f} times")
+    one, two = (wall([sys.executable, "-c", script.format(jobs)], folders[SMALL]) for jobs in (1, 2))
+    print(f"162 replicates of Table 2, with start-up: {one:.0f} s and {two:.0f} s, {one / two:.2f} times")
 
 
 def refusals(folders: dict[int, Path]) -> None:
