@@ -1,11 +1,8 @@
-"""What `pibp fit` costs beside its imports and its sampling, and how fast tables are read.
+"""What `pibp fit` costs beside its sampling, and how fast tables are read.
 
 Run `python benchmarks/fit_command.py`. Times are CPU seconds.
 """
 
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -23,14 +20,8 @@ from pibp.paper_figures.fit_report import write_report
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:
-    """The CPU time of a job, with that of the processes it starts, and its result."""
-    before, result = sum(os.times()[2:4]) + time.process_time(), job()
-    return sum(os.times()[2:4]) + time.process_time() - before, result
-
-
-def fresh_process(code: str, *arguments: object) -> float:
-    command = [sys.executable, "-c", code, *map(str, arguments)]
-    return min(timed(lambda: subprocess.run(command, check=True, capture_output=True))[0] for _ in range(3))
+    before, result = time.process_time(), job()
+    return time.process_time() - before, result
 
 
 def write_inputs(folder: Path, n: int, p: int, K: int) -> tuple[Path, Path]:
@@ -42,14 +33,6 @@ def write_inputs(folder: Path, n: int, p: int, K: int) -> tuple[Path, Path]:
     X.to_csv(folder / "x.csv", float_format="%.6g")
     (folder / "t.nwk").write_text(pibp.Tree.from_groups(groups, labels=list(X.index)).to_newick())
     return folder / "x.csv", folder / "t.nwk"
-
-
-def small_fit(folder: Path) -> None:
-    data, tree = write_inputs(folder, 100, 20, 5)
-    imports = fresh_process("import numba, scipy.stats, pandas, matplotlib.pyplot")
-    arguments = ("fit", data, "--tree", tree, "--out", folder, "--overwrite")
-    whole = fresh_process("from pibp.cli import main; main()", *arguments)
-    print(f"100 × 20, defaults: {whole:.1f} s, {whole / imports:.1f} times the imports' {imports:.1f} s")
 
 
 def large_fit(folder: Path, n: int, p: int, K: int, draws: int) -> None:
@@ -70,8 +53,7 @@ def large_fit(folder: Path, n: int, p: int, K: int, draws: int) -> None:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as name:
-        small_fit(Path(name))
-        # The first fit in a process loads libraries and kernels, which the figure above already counts.
+        # The first fit in a process loads libraries and kernels, which benchmarks/interfaces.py counts.
         warm = pibp.fit(np.eye(5), draws=10)
         warm.diagnostics()
         warm.save(Path(name) / "warm.nc")
