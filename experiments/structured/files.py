@@ -1,5 +1,6 @@
 """The inputs of `pibp structured`, from files."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pibp.experiments.numerals import decimal_mark, number
 from pibp.experiments.tables import column_key, find_column, read_matrix, read_table
 from pibp.theory.errors import InputError
 
@@ -34,13 +36,26 @@ def read_edges(path: Path, directed: bool, sheet: str | None) -> tuple[list[Any]
     )
     weights = np.ones(len(table))
     if "weight" in map(column_key, table.columns):
-        weights = pd.to_numeric(find_column(table, path, "weight"), errors="coerce").to_numpy(float)
+        cells = list(find_column(table, path, "weight"))
+        mark, doubtful = decimal_mark(cells)
+        if "," in doubtful:
+            raise InputError(
+                f"{path}: the weight {doubtful} can be read two ways; write it with a decimal point."
+            )
+        weights = np.array([number(cell, mark or ".") for cell in cells], float)
     if (bad := (ends == "").any(axis=1) | ~np.isfinite(weights)).any():
         raise InputError(
             f"{path}, line {table.index[bad.argmax()]}: an edge needs two nodes, "
             "and any weight must be a number such as 0.5."
         )
     codes, nodes = pd.factorize(ends.ravel())
+    names = pd.Index(nodes)
+    if len(alike := names[names.str.casefold().duplicated()]):
+        logging.getLogger("pibp").warning(
+            "%s: %r differs from another node only in letter case, and is taken as a node of its own.",
+            path,
+            alike[0],
+        )
     pairs = codes.reshape(-1, 2) if directed else np.sort(codes.reshape(-1, 2), axis=1)
     edges = pd.DataFrame(
         {"i": pairs[:, 0], "j": pairs[:, 1], "weight": weights}, table.index
@@ -51,4 +66,4 @@ def read_edges(path: Path, directed: bool, sheet: str | None) -> tuple[list[Any]
             f"keep one{'' if directed else ', or say --directed'}."
         )
     adjacency = sparse.csr_array((edges["weight"], (edges["i"], edges["j"])), shape=(len(nodes),) * 2)
-    return [adjacency if directed else adjacency + adjacency.T], pd.Index(nodes)
+    return [adjacency if directed else adjacency + adjacency.T], names
