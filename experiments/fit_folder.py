@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from pibp.experiments.csv_output import write_csv
 from pibp.experiments.preprocessing import Prepared
-from pibp.experiments.tables import write_csv
 from pibp.sampler.posterior import Posterior
 from pibp.theory.errors import InputError
 

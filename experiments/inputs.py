@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from pibp.experiments.matrices import read_matrix
 from pibp.experiments.side_trees import with_strength
-from pibp.experiments.tables import read_matrix
 from pibp.theory.errors import InputError
 from pibp.theory.tree import Tree
 

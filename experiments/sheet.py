@@ -1,23 +1,22 @@
-"""The rows of a delimited text file or a workbook, as text. What the cells mean is left to `tables`."""
+"""The rows of a delimited text file or a workbook, as text. What the cells mean is left to its readers."""
 
 import csv
 import gzip
 import io
 import re
-import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
+from pibp.experiments.workbook import read_workbook
 from pibp.theory.errors import InputError
 
 MAX_BYTES = 2 << 30
-MAX_WORKBOOK_BYTES = 512 << 20
 MAX_LINE_CHARACTERS = 32 << 20
 MAX_LINES = 10_000_000
 MAX_CELLS = 250_000_000
@@ -66,7 +65,10 @@ def open_sheet(path: Path, sheet_name: str | None = None) -> Iterator[Sheet]:
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old or encrypted Excel file; save it as .xlsx or CSV.")
     if start.startswith(b"PK\x03\x04"):
-        yield _sheet(path, None, iter(_workbook_rows(path, sheet_name)))
+        rows = read_workbook(path, sheet_name)
+        width = max((len(cells) for _, cells in rows), default=0)
+        check_cells(path, width * len(rows))
+        yield _sheet(path, None, (Row(line, cells + [""] * (width - len(cells))) for line, cells in rows))
         return
     if sheet_name is not None:
         raise InputError(f"{path} is not a workbook, so it has no sheet {sheet_name!r}.")
@@ -170,69 +172,3 @@ def _sheet(path: Path, separator: str | None, rows: Iterator[Row]) -> Sheet:
     if not head:
         raise InputError(f"{path} is empty; it needs at least one row of data.")
     return Sheet(str(path), separator, head, rows)
-
-
-def _workbook_rows(path: Path, sheet_name: str | None) -> list[Row]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise InputError(
-                    f"{path} unpacks past the limit of {MAX_WORKBOOK_BYTES >> 20} MiB; save it as CSV."
-                )
-        rows, formulas = _worksheet(path, sheet_name, results=False)
-        if formulas:
-            rows, uncomputed = _worksheet(path, sheet_name, results=True)
-            if lost := sorted(formulas & uncomputed):
-                raise InputError(
-                    f"{path}, row {lost[0][0]}: column {lost[0][1] + 1} has a formula with no stored result; "
-                    "open the workbook in a spreadsheet program and save it."
-                )
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, KeyError, OSError, SyntaxError, ValueError):
-        raise InputError(f"{path} is not a readable .xlsx workbook; save it as .xlsx or CSV.") from None
-    width = max((len(row.cells) for row in rows), default=0)
-    check_cells(path, width * len(rows))
-    return [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
-
-
-def _worksheet(path: Path, name: str | None, results: bool) -> tuple[list[Row], set[tuple[int, int]]]:
-    """The rows, and the places of the formulas or, when reading their `results`, of cells without one."""
-    from openpyxl import load_workbook
-
-    with path.open("rb") as file, closing(load_workbook(file, read_only=True, data_only=results)) as book:
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()
-        sheets = {
-            sheet.title: sheet
-            for sheet in book.worksheets
-            if sheet.title == name
-            or (
-                sheet.sheet_state == "visible"
-                and any(cell is not None for row in islice(sheet.values, 1000) for cell in row)
-            )
-        }
-        if name not in sheets and (name is not None or len(sheets) > 1):
-            raise InputError(
-                f"{path} has the sheets {', '.join(map(repr, sheets))}; choose one with --sheet."
-            )
-        rows, places = [], set()
-        for line, row in enumerate(sheets[name or next(iter(sheets))].rows if sheets else (), 1):
-            cells = [_cell_text(cell) for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                rows.append(Row(line, cells))
-            for column, cell in enumerate(row):
-                if (cell.value is None and cell.data_type == "n") if results else cell.data_type == "f":
-                    places.add((line, column))
-    return rows, places
-
-
-def _cell_text(cell: Any) -> str:
-    if cell.value is None:
-        return ""
-    # A label such as 001 is stored as the number 1 with the format 000.
-    if type(cell.value) is int and set(cell.number_format) == {"0"}:
-        return f"{cell.value:0{len(cell.number_format)}d}"
-    return str(cell.value).removesuffix(" 00:00:00")

@@ -8,7 +8,7 @@ import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pibp.experiments.tables import write_csv
+from pibp.experiments.csv_output import write_csv
 from pibp.paper_figures.cells import format_cells, latex_table
 from pibp.theory.atomic import replacing
 

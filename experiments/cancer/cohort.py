@@ -7,16 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pibp.experiments.matrices import read_matrix, read_rows_of
 from pibp.experiments.numerals import number
 from pibp.experiments.side_data import read_mutations, read_samples
-from pibp.experiments.tables import (
-    column_key,
-    find_column,
-    label_index,
-    read_matrix,
-    read_rows_of,
-    read_table,
-)
+from pibp.experiments.tables import column_key, find_column, label_index, read_table
 from pibp.theory.errors import InputError
 
 _log = logging.getLogger("pibp")

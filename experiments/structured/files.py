@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pibp.experiments.matrices import read_matrix
 from pibp.experiments.numerals import decimal_mark, number
-from pibp.experiments.tables import column_key, find_column, read_matrix, read_table
+from pibp.experiments.tables import column_key, find_column, read_table
 from pibp.theory.errors import InputError
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pibp.experiments.tables import write_csv
+from pibp.experiments.csv_output import write_csv
 from pibp.paper_figures import page, style
 from pibp.sampler.convergence import R_HAT_LIMIT
 from pibp.sampler.structured.posterior import Estimate

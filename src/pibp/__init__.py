@@ -18,7 +18,7 @@ _HOMES = {
     "with_strength": "pibp.experiments.side_trees",
     "compare": "pibp.experiments.comparison",
     "preprocess": "pibp.experiments.preprocessing",
-    "read_matrix": "pibp.experiments.tables",
+    "read_matrix": "pibp.experiments.matrices",
     "log_prior_mass": "pibp.theory.prior_mass",
 }
 __all__ = sorted(_HOMES)

@@ -9,7 +9,9 @@ from openpyxl import Workbook
 
 from pibp import InputError
 from pibp.experiments import sheet
-from pibp.experiments.tables import read_matrix, read_table, write_csv
+from pibp.experiments.csv_output import write_csv
+from pibp.experiments.matrices import read_matrix
+from pibp.experiments.tables import read_table
 
 VALUES = [[1.5, -2.25], [0.125, np.nan], [3.0, 1200.5]]
 CLEAN = "id,x,y\na,1.5,-2.25\nb,0.125,NA\nc,3,1200.5\n"

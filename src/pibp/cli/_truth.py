@@ -37,7 +37,7 @@ def read_factors(path: Path, transpose: bool | None, **layout: Any) -> Any:
     """Z as a DataFrame, or as an array if the file gives its samples no labels."""
     import pandas as pd
 
-    from pibp.experiments.tables import read_matrix
+    from pibp.experiments.matrices import read_matrix
     from pibp.theory.factor_model import binary_matrix
 
     Z = read_matrix(path, bool(transpose), **layout)

@@ -41,9 +41,9 @@ def command(
         raise InputError(f"{out} exists; choose another name, or replace it with --overwrite.")
 
     from pibp.experiments.comparison import compare
+    from pibp.experiments.csv_output import write_csv
     from pibp.experiments.inputs import read_data, read_tree
     from pibp.experiments.preprocessing import preprocess
-    from pibp.experiments.tables import write_csv
 
     X = read_data(data, transpose, header=header, labels=labels, decimal=decimal, sheet=sheet, ignore=ignore)
     trees = {}

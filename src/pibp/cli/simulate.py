@@ -49,7 +49,7 @@ def command(
     import numpy as np
     import pandas as pd
 
-    from pibp.experiments.tables import write_csv
+    from pibp.experiments.csv_output import write_csv
     from pibp.theory.atomic import replacing
     from pibp.theory.factor_model import simulate_data
     from pibp.theory.prior_draws import draw_poisson

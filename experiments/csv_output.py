@@ -1,0 +1,51 @@
+"""Write CSV in which users' text stays text."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pibp.experiments.numerals import is_text
+from pibp.theory.atomic import replacing
+
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
+FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def write_csv(frame: pd.DataFrame, path: Path, index: bool = True, float_format: str | None = None) -> None:
+    """Write atomically. Text that a spreadsheet would run gets an apostrophe, which the readers remove."""
+    frame = frame.rename(index=_inert, columns=_inert).rename_axis(index=_inert)
+    for position, dtype in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            frame.isetitem(position, frame.iloc[:, position].map(_inert))
+    with replacing(path) as scratch:
+        if index and float_format and frame.size and frame.index.nlevels == 1 and _is_plain_matrix(frame):
+            _write_matrix(frame, scratch, float_format)
+        else:
+            frame.to_csv(scratch, index=index, float_format=float_format, lineterminator="\n")
+
+
+def _is_plain_matrix(frame: pd.DataFrame) -> bool:
+    return {dtype.kind for dtype in frame.dtypes} in ({"f"}, {"i"}) and not frame.isna().to_numpy().any()
+
+
+def _write_matrix(frame: pd.DataFrame, path: Path, float_format: str) -> None:
+    """As `to_csv` does, but several times faster, since one call formats a whole row."""
+    values = frame.to_numpy()
+    template = f",{float_format if values.dtype.kind == 'f' else '%d'}" * values.shape[1] + "\n"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(",".join(map(_quoted, [frame.index.name or "", *frame.columns])) + "\n")
+        file.writelines(
+            _quoted(label) + template % tuple(row.tolist())
+            for label, row in zip(frame.index, values, strict=True)
+        )
+
+
+def _quoted(label: object) -> str:
+    text = str(label)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _inert(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) and is_text(value) else value
