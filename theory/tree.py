@@ -158,13 +158,6 @@ class Tree:
     def to_newick(self) -> str:
         return tree_formats.newick(self.parent.tolist(), self.exact_lengths.by_node(), self.labels)
 
-    def restricted_to(self, labels: Sequence[str]) -> Self:
-        """The tree of the given leaves, in the given order. Paths from the root keep their length."""
-        position = {label: leaf for leaf, label in enumerate(self.labels)}
-        if unknown := [label for label in labels if label not in position]:
-            raise InputError(f"The tree has no leaf {unknown[0]!r}.")
-        return self._spanning([position[label] for label in labels], tuple(labels), self.notes)
-
     def matched_to(self, row_labels: Iterable[Hashable]) -> Self:
         """The tree whose leaves are the given rows, in their order and spelling. Other leaves are pruned.
 

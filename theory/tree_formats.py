@@ -52,27 +52,24 @@ def parse(text: str, index: int | None) -> tuple[list[int], list[str | None], li
         raise InputError("An edge has more than one colon; give each edge one length, as in a:0.5.")
     # The padding keeps the file's line and column numbers in the parser's errors.
     padding = "\n" * text.count("\n", 0, start) + " " * (start - text.rfind("\n", 0, start) - 1)
-    nodes = _nodes(padding + text[start:end] + ";", nesting)
+    parents, lengths, labels = _parsed(padding + text[start:end] + ";", nesting)
     if index is None and len(spans) > 1:
         raise must_choose
 
-    labels = [node.label for node in nodes if node.is_leaf()]
     if unnamed := [leaf for leaf, label in enumerate(labels, 1) if not label]:
         raise InputError(f"Leaf {unnamed[0]} from the left has no label; name every leaf.")
-    if is_nexus:
-        labels = _translated(labels, text, bare[:start])
-    number = {id(node): position for position, node in enumerate(nodes)}
-    return [number.get(id(node.parent_node), -1) for node in nodes], [n.edge.length for n in nodes], labels
+    return parents, lengths, _translated(labels, text, bare[:start]) if is_nexus else labels
 
 
-def _nodes(newick: str, nesting: int) -> list[Any]:
+def _parsed(newick: str, nesting: int) -> tuple[list[int], list[str | None], list[str]]:
     import dendropy
+
+    children: dict[dendropy.Node, list[dendropy.Node]] = {}
 
     class Node(dendropy.Node):
         def add_child(self, node: Any) -> None:
             """DendroPy would first look for the new node among the children, which is quadratic in a star."""
-            node._parent_node = self
-            self._child_nodes.append(node)
+            children.setdefault(self, []).append(node)
 
     class Parsed(dendropy.Tree):
         node_factory = Node
@@ -95,7 +92,17 @@ def _nodes(newick: str, nesting: int) -> list[Any]:
         ) from None
     except ValueError:
         raise InputError("The tree is empty; give Newick such as ((a,b),c);") from None
-    return list(tree.preorder_node_iter())
+    parents: list[int] = []
+    lengths, labels, pending = [], [], [(tree.seed_node, -1)]
+    while pending:
+        node, parent = pending.pop()
+        if node in children:
+            pending += [(child, len(parents)) for child in reversed(children[node])]
+        else:
+            labels.append(node.label)
+        parents.append(parent)
+        lengths.append(node.edge.length)
+    return parents, lengths, labels
 
 
 def _translated(labels: list[str], text: str, bare_head: str) -> list[str]:

@@ -118,7 +118,7 @@ def test_dropping_a_leaf_gives_the_prior_of_the_pruned_tree(tree, data):
     n = tree.n_leaves
     kept = list(data.draw(st.permutations(range(n))))[1:]
     merged = np.bincount(all_patterns(n)[:, kept] @ (1 << np.arange(n - 1)), rates(tree))[1:]
-    assert merged == pytest.approx(rates(tree.restricted_to([tree.labels[i] for i in kept])), rel=1e-11)
+    assert merged == pytest.approx(rates(tree.matched_to([tree.labels[i] for i in kept])), rel=1e-11)
 
 
 @given(trees(most=4), st.floats(0.1, 5))

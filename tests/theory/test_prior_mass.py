@@ -152,7 +152,7 @@ def test_a_ladder_of_ten_thousand_leaves():
     # Summing over one leaf's value must give the rate on the tree without it.
     rest = np.random.default_rng(1).random(9999) < 0.5
     both = sum(mpmath.exp(log_rate(np.append(rest, bit), tree, 15)) for bit in (0, 1))
-    assert abs(mpmath.log(both) - log_rate(rest, tree.restricted_to(tree.labels[:-1]), 15)) < 1e-15
+    assert abs(mpmath.log(both) - log_rate(rest, tree.matched_to(tree.labels[:-1]), 15)) < 1e-15
 
 
 @pytest.mark.parametrize("ones", [150, 300])
