@@ -1,27 +1,38 @@
+"""Each hook that theory/jit.py puts into numba's internals."""
+
 import subprocess
 import sys
 
-CALLEE = "from pibp.theory.jit import kernel\n@kernel\ndef value():\n    return {}\n"
+CALLEE = "from pibp.theory.jit import kernel\n@kernel\ndef value(x):\n    return {} * x\n"
 CALLER = """from pibp.theory.jit import kernel
 from pibp.callee import value
 @kernel
-def doubled():
-    return 2 * value()
+def tripled():
+    return value(1) + value(2)
 """
 
 
-def test_cache_is_reused_until_a_callee_in_another_file_changes(tmp_path):
-    def run():
-        script = f"import pibp; pibp.__path__.append({str(tmp_path)!r})\n"
-        script += "from pibp.caller import doubled; print(doubled())"
-        done = subprocess.run(
-            [sys.executable, "-B", "-c", script], capture_output=True, text=True, check=True
-        )
-        return int(done.stdout), "Compiling" in done.stderr
+def launcher(folder, callee, shown="tripled()"):
+    (folder / "caller.py").write_text(CALLER)
+    (folder / "callee.py").write_text(CALLEE.format(callee))
+    script = f"import pibp; pibp.__path__.append({str(folder)!r})\n"
+    script += f"from pibp.caller import tripled, value; print({shown})"
+    return lambda: subprocess.Popen(
+        [sys.executable, "-B", "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
 
-    (tmp_path / "caller.py").write_text(CALLER)
-    (tmp_path / "callee.py").write_text(CALLEE.format(1))
-    assert run() == (2, True)
-    assert run() == (2, False)
-    (tmp_path / "callee.py").write_text(CALLEE.format(5))
-    assert run() == (10, True)
+
+def outcome(process):
+    out, err = process.communicate()
+    assert process.returncode == 0, err
+    return out.strip(), "Compiling" in err
+
+
+def test_one_process_compiles_and_the_cache_serves_until_a_callee_in_another_file_changes(tmp_path):
+    launch = launcher(tmp_path, 1)
+    assert sorted(map(outcome, [launch(), launch()])) == [("3", False), ("3", True)]
+    assert outcome(launcher(tmp_path, 5)()) == ("15", True)
+
+
+def test_a_callee_is_compiled_once_for_all_constants(tmp_path):
+    assert outcome(launcher(tmp_path, 1, "tripled(), len(value.signatures)")()) == ("3 1", True)
