@@ -15,6 +15,7 @@ import pandas as pd
 
 import pibp
 from pibp.experiments import fit_folder
+from pibp.experiments.csv_output import write_csv
 from pibp.experiments.inputs import read_tree
 from pibp.paper_figures.fit_report import write_report
 
@@ -30,7 +31,7 @@ def write_inputs(folder: Path, n: int, p: int, K: int) -> tuple[Path, Path]:
     Z = np.hstack([(rng.random((8, 3)) < 0.5)[groups], rng.random((n, K - 3)) < min(0.3, 3 / K)])
     X = pd.DataFrame(Z @ rng.normal(size=(K, p)) + 0.5 * rng.normal(size=(n, p)))
     X = X.add_prefix("m").add_prefix("s", axis=0)
-    X.to_csv(folder / "x.csv", float_format="%.6g")
+    write_csv(X, folder / "x.csv", float_format="%.6g")
     (folder / "t.nwk").write_text(pibp.Tree.from_groups(groups, labels=list(X.index)).to_newick())
     return folder / "x.csv", folder / "t.nwk"
 
@@ -47,7 +48,7 @@ def large_fit(folder: Path, n: int, p: int, K: int, draws: int) -> None:
     seconds["report"], _ = timed(
         lambda: write_report(folder / "index.html", "", posterior, posterior.diagnostics(), [], tables)
     )
-    stages = ", ".join(f"{stage} {value:.1f}" for stage, value in seconds.items())
+    stages = ", ".join(f"{stage} {value:.2f}" for stage, value in seconds.items())
     print(f"{n} × {p}, {posterior.n_factors.mean():.0f} factors, 2 × ({draws} + {draws}) sweeps: {stages}")
 
 

@@ -15,15 +15,15 @@ FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 def write_csv(frame: pd.DataFrame, path: Path, index: bool = True, float_format: str | None = None) -> None:
     """Write atomically. Text that a spreadsheet would run gets an apostrophe, which the readers remove."""
-    frame = frame.rename(index=_inert, columns=_inert).rename_axis(index=_inert)
-    for position, dtype in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            frame.isetitem(position, frame.iloc[:, position].map(_inert))
     with replacing(path) as scratch:
         if index and float_format and frame.size and frame.index.nlevels == 1 and _is_plain_matrix(frame):
             _write_matrix(frame, scratch, float_format)
-        else:
-            frame.to_csv(scratch, index=index, float_format=float_format, lineterminator="\n")
+            return
+        frame = frame.rename(index=_inert, columns=_inert).rename_axis(index=_inert)
+        for position, dtype in enumerate(frame.dtypes):
+            if not pd.api.types.is_numeric_dtype(dtype):
+                frame.isetitem(position, frame.iloc[:, position].map(_inert))
+        frame.to_csv(scratch, index=index, float_format=float_format, lineterminator="\n")
 
 
 def _is_plain_matrix(frame: pd.DataFrame) -> bool:
@@ -35,15 +35,15 @@ def _write_matrix(frame: pd.DataFrame, path: Path, float_format: str) -> None:
     values = frame.to_numpy()
     template = f",{float_format if values.dtype.kind == 'f' else '%d'}" * values.shape[1] + "\n"
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(map(_quoted, [frame.index.name or "", *frame.columns])) + "\n")
+        file.write(",".join(map(_cell, [frame.index.name or "", *frame.columns.tolist()])) + "\n")
         file.writelines(
-            _quoted(label) + template % tuple(row.tolist())
-            for label, row in zip(frame.index, values, strict=True)
+            _cell(label) + template % tuple(row.tolist())
+            for label, row in zip(frame.index.tolist(), values, strict=True)
         )
 
 
-def _quoted(label: object) -> str:
-    text = str(label)
+def _cell(label: object) -> str:
+    text = str(_inert(label))
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 

@@ -26,6 +26,11 @@ RESULTS = (POSTERIOR, *TABLES, REPORT, PROVENANCE)
 MAX_SIMILARITY_ROWS = 2000
 
 
+def check_not_replaced(data: Path, out: Path) -> None:
+    if any((out / name).exists() and data.samefile(out / name) for name in RESULTS):
+        raise InputError(f"{data} is the input, and the results would replace it; change --out.")
+
+
 @contextmanager
 def claimed(out: Path, resume: bool, overwrite: bool) -> Iterator[Path]:
     """Yield the checkpoint of a fit into `out`, and make it posterior.nc if the block succeeds.

@@ -1,4 +1,4 @@
-"""A data matrix with samples in its rows, and a tree whose leaves are those rows."""
+"""A matrix of data or factors with samples in its rows, and a tree whose leaves are those rows."""
 
 import logging
 import re
@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from pibp.experiments.matrices import read_matrix
-from pibp.experiments.side_trees import with_strength
 from pibp.theory.errors import InputError
+from pibp.theory.factor_model import binary_matrix
 from pibp.theory.tree import Tree
 
 _log = logging.getLogger("pibp")
@@ -22,7 +22,7 @@ _MEASUREMENTS = re.compile(
 
 def read_data(path: Path, transpose: bool | None = None, **layout: Any) -> pd.DataFrame:
     """`read_matrix`, except that a file whose rows are genes is refused unless `transpose` is given."""
-    frame = read_matrix(path, bool(transpose), **{k: v for k, v in layout.items() if v is not None})
+    frame = read_matrix(path, bool(transpose), **layout)
     if transpose is None and _MEASUREMENTS.match(heading := frame.attrs.get("label_heading", "")):
         raise InputError(
             f"{path} looks transposed, since its rows are headed {heading!r}; "
@@ -30,6 +30,26 @@ def read_data(path: Path, transpose: bool | None = None, **layout: Any) -> pd.Da
         )
     _log.info("Read %s: %s.", path, describe(frame))
     return frame
+
+
+def read_factors(path: Path, transpose: bool | None = None, **layout: Any) -> pd.DataFrame:
+    """`read_matrix`, for a matrix of 0 and 1."""
+    Z = read_matrix(path, bool(transpose), **layout)
+    try:
+        binary_matrix(Z)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return Z
+
+
+def read_start(path: Path) -> Any:
+    """A factor matrix, of which rows without labels follow those of the data."""
+    Z = read_factors(path)
+    return Z if has_labels(Z) else Z.to_numpy()
+
+
+def has_labels(frame: pd.DataFrame) -> bool:
+    return not isinstance(frame.index, pd.RangeIndex)
 
 
 def describe(frame: pd.DataFrame) -> str:
@@ -48,18 +68,19 @@ def aligned(frame: pd.DataFrame, tree: Tree) -> tuple[pd.DataFrame, Tree]:
     leaves = {label.replace("_", " ") for label in tree.labels}
     rows, columns = (sum(str(name).replace("_", " ") in leaves for name in axis) for axis in frame.axes)
     n, p = frame.shape
-    if isinstance(frame.index, pd.RangeIndex):
-        transposed = n != tree.n_leaves == p or (
-            columns == p and not isinstance(frame.columns, pd.RangeIndex)
-        )
-    else:
+    if has_labels(frame):
         transposed = rows < n and columns > max(rows, min(p, tree.n_leaves) / 2)
+    elif all(str(name).isdecimal() for name in frame.columns):
+        # Numbered columns match numbered leaves by chance, so only the sizes tell.
+        transposed = n != tree.n_leaves == p
+    else:
+        transposed = n != tree.n_leaves == p or columns == p
     if transposed:
         raise InputError(
             "The matrix looks transposed: the tree's leaves match its columns, not its rows. "
             "Add --transpose, or remove it."
         )
-    if not isinstance(frame.index, pd.RangeIndex):
+    if has_labels(frame):
         return frame, tree.matched_to(frame.index)
     if n != tree.n_leaves:
         raise InputError(
@@ -73,19 +94,21 @@ def aligned(frame: pd.DataFrame, tree: Tree) -> tuple[pd.DataFrame, Tree]:
 
 
 def read_tree(
-    path: Path, index: int | None, frame: pd.DataFrame, eta: float | None = None
-) -> tuple[pd.DataFrame, Tree]:
-    """Read a tree, match it to the rows of `frame`, give it the strength `eta`, and log how it changed."""
-    frame, tree = aligned(frame, Tree.read(path, index))
+    path: Path | None, index: int | None, frame: pd.DataFrame | None, eta: float | None = None
+) -> tuple[pd.DataFrame, Tree | None]:
+    """Read any tree, match it to the rows of any `frame`, give it the strength `eta`, and log the changes."""
+    if path is None:
+        if index is not None:
+            raise InputError("--tree-index needs --tree.")
+        return frame, None
+    tree = Tree.read(path, index)
+    if frame is not None:
+        frame, tree = aligned(frame, tree)
     if eta is not None:
+        from pibp.experiments.side_trees import with_strength  # It loads SciPy's clustering.
+
         note = f"The tree was rescaled to the strength η = {eta:g}."
         tree = replace(with_strength(tree, eta), notes=(*tree.notes, note))
     for note in tree.notes:
         _log.info("%s: %s", path, note)
     return frame, tree
-
-
-def read_start(path: Path) -> Any:
-    """A factor matrix, of which rows without labels follow those of the data."""
-    Z = read_matrix(path)
-    return Z.to_numpy() if isinstance(Z.index, pd.RangeIndex) else Z

@@ -37,13 +37,19 @@ def is_label_heading(cell: str) -> bool:
     return bool(_LABEL_HEADING.search(cell.strip()))
 
 
-def _filled(cells: list[str]) -> list[int]:
-    return [column for column, cell in enumerate(cells) if cell.strip()]
+def _start(cells: list[str]) -> int:
+    """The first filled column of a row that has one."""
+    return next(column for column, cell in enumerate(cells) if cell.strip())
+
+
+def _end(cells: list[str]) -> int:
+    """The column after the last filled one."""
+    return next(end for end in range(len(cells), 0, -1) if cells[end - 1].strip())
 
 
 def _is_note(cells: list[str]) -> bool:
-    filled = _filled(cells[:_COLUMNS_JUDGED])
-    return len(filled) == 1 and is_text(cells[filled[0]]) and not any(cells[_COLUMNS_JUDGED:])
+    filled = [cell for cell in cells[:_COLUMNS_JUDGED] if cell.strip()]
+    return len(filled) == 1 and is_text(filled[0]) and not any(cells[_COLUMNS_JUDGED:])
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -66,8 +72,8 @@ def cut_grid(sheet: Sheet) -> Grid:
     lower = [cells for cells in lower if not _is_comment(cells)] or lower or [head[-1].cells]
     lengths = Counter(len(row.cells) for row in head)
     length = max(map(len, lower), key=lengths.__getitem__)
-    left = min(_filled(cells)[0] for cells in lower)
-    right = min(length, max(_filled(cells)[-1] for cells in lower) + 1)
+    left = min(map(_start, lower))
+    right = min(length, max(map(_end, lower)))
     start = _first_row(head, left, right)
     top = head[start].cells
     if start + 1 < len(head) and len(top) == length - 1 == right - 1 and _could_be_names(top):
@@ -82,11 +88,11 @@ def cut_grid(sheet: Sheet) -> Grid:
         message = f"{','.join(top)} could be one number or two; use decimal points, or name both columns."
         raise sheet.error(message, head[start].line)
     kept = [Row(head[start].line, top), *head[start + 1 :]]
-    left = min(_filled(row.cells)[0] for row in kept if row.cells is top or not _is_note(row.cells))
+    left = min(_start(row.cells) for row in kept if row.cells is top or not _is_note(row.cells))
     if not (_mostly_text(top[left:]) or is_text(lower[-1][min(left, len(lower[-1]) - 1)])):
         # Without names, a blank column may be one whose first values are missing.
         left, right = (left, right) if len(head) < 20 else (0, length)
-    rows = _even_rows(sheet, chain(kept, sheet.rest), left, max(right, _filled(top)[-1] + 1))
+    rows = _even_rows(sheet, chain(kept, sheet.rest), left, max(right, _end(top)))
     return Grid(sheet, [row for _, row in zip(kept, rows, strict=False)], rows)
 
 
@@ -97,7 +103,7 @@ def _first_row(head: list[Row], left: int, right: int) -> int:
         return max(texts - 1, 0)
     commented_header = None
     for index, (line, cells) in enumerate(head[:-1]):
-        reach = _filled(cells)[-1] + 1 - left
+        reach = _end(cells) - left
         below = head[index + 1]
         named = _mostly_text(cells[left + 1 :] or cells) and not (_is_note(cells) and reach < width)
         if _is_comment(cells):
@@ -110,7 +116,7 @@ def _first_row(head: list[Row], left: int, right: int) -> int:
         if named and (reach >= width or (len(cells) == right - 1 and not _mostly_text(below.cells[1:]))):
             if not set_apart:
                 return index
-        elif not is_text(cells[_filled(cells)[0]]) or not (reach == 1 or _heads_table(head, index, right)):
+        elif not is_text(cells[_start(cells)]) or not (reach == 1 or _heads_table(head, index, right)):
             return index if commented_header != index - 1 else index - 1
     return len(head) - 1
 
@@ -118,7 +124,7 @@ def _first_row(head: list[Row], left: int, right: int) -> int:
 def _heads_table(head: list[Row], index: int, right: int) -> bool:
     """Whether a row is one of a few short lines, such as "Exported, 2024", above a full header."""
     for row in head[index : index + 30]:
-        if _filled(row.cells)[-1] + 1 >= right and not _is_comment(row.cells):
+        if _end(row.cells) >= right and not _is_comment(row.cells):
             return row is not head[index] and _mostly_text(row.cells[1:])
     return False
 

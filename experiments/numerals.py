@@ -3,16 +3,15 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache, partial
 
 import numpy as np
+from fastnumbers import try_array
 from numpy.typing import NDArray
 
 MISSING = frozenset({"", ".", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none"})
 _WORDS = dict.fromkeys(MISSING, math.nan) | {"true": 1.0, "false": 0.0}
 _WORDS |= {sign + word: math.inf for sign in ("", "+", "-") for word in ("inf", "infinity")}
-_USUAL_WORDS = {
-    case(word): str(_WORDS[word]) for word in _WORDS for case in (str.lower, str.upper, str.title)
-}
 _GROUPING = {".": ", '’\xa0\u202f", ",": ". '’\xa0\u202f"}
 _NUMERAL = {
     mark: re.compile(
@@ -39,19 +38,25 @@ def is_whole(cell: str) -> bool:
     return cell.strip().isdecimal()
 
 
+@lru_cache(maxsize=256)  # The same few words mark every missing cell.
+def _value(decimal: str, cell: str) -> float:
+    if (value := number(cell, decimal)) is None:
+        raise ValueError(cell)
+    return value
+
+
 def numbers(cells: list[str], decimal: str = ".") -> NDArray[np.float64] | None:
     """The values of a row, or None if any cell is text."""
     joined = "\0".join(cells)
-    # float() reads 1_2 as 12.
-    if "_" not in joined and (decimal == "." or "." not in joined):
-        plain = cells if decimal == "." or not cells else joined.replace(",", ".").split("\0")
-        for spelling in (plain, map(_USUAL_WORDS.get, plain, plain)):
-            try:
-                return np.fromiter(map(float, spelling), float, len(plain))
-            except ValueError:
-                pass
-    values = [number(cell, decimal) for cell in cells]
-    return None if None in values else np.array(values, float)
+    try:
+        # fastnumbers knows only the decimal point, and would take ² or ⑦ for a number.
+        if not joined.isascii() or (decimal == "," and "." in joined):
+            return np.array([_value(decimal, cell) for cell in cells])
+        if decimal == "," and cells:
+            cells = joined.replace(",", ".").split("\0")
+        return try_array(cells, on_fail=partial(_value, "."))
+    except ValueError:
+        return None
 
 
 def decimal_mark(cells: Iterable[str]) -> tuple[str | None, str]:

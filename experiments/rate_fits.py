@@ -51,9 +51,6 @@ class PowerLaw:
     def intervals(self) -> dict[str, tuple[float, float]]:
         return {name: interval(self.coefficients[1:, 1 + k]) for k, name in enumerate(self.predictors)}
 
-    def predict(self, frame: pd.DataFrame) -> Floats:
-        return np.exp(_design(frame, self.predictors) @ self.coefficients[0])
-
 
 def interval(resampled: Floats) -> tuple[float, float]:
     """The percentile interval. A resample with no fit counts against it at both ends."""

@@ -6,12 +6,12 @@ import io
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, NamedTuple, cast
 
 from pibp.experiments.workbook import read_workbook
 from pibp.theory.errors import InputError
@@ -126,12 +126,6 @@ def _text_sheet(path: Path, lines: Iterator[str]) -> Sheet:
     return _sheet(path, separator, _split(path, chain(head, lines), separator))
 
 
-def _reader(lines: Iterable[str], separator: str, strict: bool) -> Any:
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
 def _separator(head: list[str]) -> str:
     """The first separator that splits most lines. Commas come late, since they are decimal marks too."""
     lines = [line[:20_000] for line in head if line.strip()]
@@ -151,14 +145,24 @@ def _separator(head: list[str]) -> str:
     return ","
 
 
-def _split(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
-    reader, line = _reader(lines, separator, strict=True), 1
-    try:
-        for cells in reader:
-            yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: a quotation mark is out of place ({error}).") from None
+def _split(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
+    if separator == " ":
+        lines = (text.replace("\t", " ").strip() for text in lines)
+    line = 1
+    for text in lines:
+        # Where csv has nothing else to do, splitting takes half its time.
+        if '"' not in text and " " not in text:
+            cells, span = text.removesuffix("\n").split(separator), 1
+        else:
+            reader = csv.reader(chain([text], lines), delimiter=separator, skipinitialspace=True, strict=True)
+            try:
+                cells, span = next(reader), reader.line_num
+            except csv.Error as error:
+                raise InputError(
+                    f"{path}, line {line}: a quotation mark is out of place ({error})."
+                ) from None
+        yield Row(line, cells)
+        line += span
 
 
 def _sheet(path: Path, separator: str | None, rows: Iterator[Row]) -> Sheet:

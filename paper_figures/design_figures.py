@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from pibp.experiments.designs.design import PRIORS, Design
+from pibp.experiments.designs.design import PRIORS
 from pibp.experiments.designs.families import family_design
 from pibp.experiments.designs.tables import SIZES, table_design
 from pibp.paper_figures import style
 from pibp.paper_figures.page import Section
 from pibp.paper_figures.run import Run
-from pibp.paper_figures.tree_plot import draw_factors, draw_tree, draw_tree_beside_factors
+from pibp.paper_figures.tree_plot import draw_factors, draw_tree, leaf_order
 from pibp.theory.tree import Tree
 
 _RECONSTRUCTED = "Reconstructed from the paper's text, so the published image may differ."
@@ -58,10 +58,13 @@ def figure_3(run: Run) -> Section:
 
 def _three_priors(run: Run, table: int, titles: tuple[str, ...]) -> Figure:
     n = run.parameters["n"] = min(SIZES[table])[0]
-    design: Design = table_design(table, n, np.random.default_rng(run.seed))
+    design = table_design(table, n, np.random.default_rng(run.seed))
     figure = style.new_figure(3.6)
     for panel, prior, title in zip(figure.subfigures(1, 3, squeeze=False)[0], PRIORS, titles, strict=True):
         tree_axes, factor_axes = panel.subplots(1, 2, width_ratios=[1, 1.3])
-        draw_tree_beside_factors(tree_axes, factor_axes, design.tree(prior) or Tree.star(n), design.Z0)
+        tree = design.tree(prior) or Tree.star(n)
+        order = leaf_order(tree, design.Z0)
+        draw_tree(tree_axes, tree, order)
+        draw_factors(factor_axes, design.Z0[order])
         panel.suptitle(title, fontsize=9)
     return figure

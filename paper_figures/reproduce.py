@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shlex
 import time
 import traceback
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ _log = logging.getLogger("pibp")
 
 def reproduce(producers: Sequence[Producer], options: Run) -> int:
     """Run each producer and return the exit status. The page keeps the parts of earlier runs in `out`."""
+    if (index := options.out / "index.html").exists() and not (options.out / "sections").is_dir():
+        raise InputError(f"{index} was not written by pibp reproduce; move it, or change --out.")
     for folder in ("sections", "provenance"):
         (options.out / folder).mkdir(parents=True, exist_ok=True)
     status = SUCCESS
@@ -53,7 +56,7 @@ def _produce(producer: Producer, run: Run) -> page.Section:
     started = time.perf_counter()
     section = getattr(import_module(f"pibp.paper_figures.{module}"), function)(run)
     command = f"pibp reproduce {producer.name}{' --full' * run.full} --seed {run.seed}"
-    command += f" --data {run.data}" if run.data else " --download" * run.download
+    command += f" --data {shlex.quote(str(run.data))}" if run.data else " --download" * run.download
     record = {
         "command": command,
         "reduced": run.reduced,

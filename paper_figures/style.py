@@ -40,11 +40,6 @@ def subplots(
     return figure, figure.subplots(rows, columns, **options)
 
 
-def plain(text: object) -> str:
-    """Users' text for a label, which matplotlib would otherwise read as mathematics between dollar signs."""
-    return str(text).replace("$", r"\$")
-
-
 def png_bytes(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="png", metadata={"Software": None})

@@ -76,13 +76,3 @@ def draw_factors(axes: Axes, Z: ArrayLike, labels: Sequence[str] | None = None) 
         names = [label if len(label) <= 30 else f"{label[:29]}…" for label in labels]
         axes.set_yticks(range(n), names, fontsize=min(8, 300 / n), parse_math=False)
         axes.tick_params(axis="y", length=0, labelleft=False, labelright=True)
-
-
-def draw_tree_beside_factors(
-    tree_axes: Axes, factor_axes: Axes, tree: Tree, Z: ArrayLike, named: bool = False
-) -> NDArray[np.int64]:
-    """Draw both, for a Z whose rows follow `tree.labels`, and return the rows from top to bottom."""
-    order = leaf_order(tree, Z)
-    draw_tree(tree_axes, tree, order)
-    draw_factors(factor_axes, np.asarray(Z)[order], [tree.labels[i] for i in order] if named else None)
-    return order

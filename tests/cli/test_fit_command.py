@@ -135,6 +135,11 @@ class TestWithoutTheReport:
         with FileLock(here / ".lock"):
             assert "Another fit is writing" in run_cli("fit", "x.csv", "--out", ".", "--overwrite").err
 
+    def test_the_data_are_not_replaced_by_the_results(self, run_cli, here):
+        (here / "x.csv").rename("imputed.csv")
+        assert "is the input" in run_cli("fit", "imputed.csv", "--out", here, "--overwrite", *SHORT).err
+        assert (here / "imputed.csv").exists()
+
     @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
     def test_a_stopped_fit_resumes_to_the_draws_of_an_unbroken_one(self, run_cli, here, stop):
         run = ["fit", "x.csv", "--tree", "t.nwk", "--chains", "2", "--warmup", "30", "--out"]

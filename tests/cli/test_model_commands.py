@@ -23,6 +23,25 @@ def test_mass(name, files, run_cli, caplog):
     assert "divided by 4" in caplog.text
 
 
+@pytest.mark.parametrize("command", ["mass", "bound", "simulate --out . --overwrite --factors"])
+def test_rows_without_labels_take_numbered_leaves_by_number(command, files, run_cli, monkeypatch):
+    monkeypatch.chdir(files)
+    (files / "numbered.nwk").write_text("(4:4,(3:2,(1:1,2:1):1):2);")
+    (files / "numbered.csv").write_text("sample,f,g\n1,1,0\n2,1,0\n3,0,0\n4,0,1\n")
+    results = []
+    for name in "bare.csv", "numbered.csv":
+        outcome = run_cli(*command.split(), name, "--tree", "numbered.nwk")
+        assert outcome.status == 0
+        results.append([outcome.out, *(path.read_text() for path in files.glob("factors.csv"))])
+    assert results[0] == results[1]
+
+
+def test_the_layout_options_reach_the_reader(files, run_cli):
+    (files / "odd.csv").write_text("7;8;9;note\n1;1,000;0;x\n2;1,000;0;y\n3;0;0;x\n4;0;1,000;y\n")
+    options = ["--header", "--labels", "--decimal", ",", "--ignore", "note"]
+    assert run_cli("mass", files / "odd.csv", *options).out == run_cli("mass", files / "bare.csv").out != ""
+
+
 def test_bound_prints_what_the_function_returns_rounded_up(run_cli):
     options = ["--n", 100, "--k0", 3, "--shared", 1, "--eta", 0.5, "--p", 12000]
     expected = pibp.bound(n=100, k0=3, shared=1, eta=0.5, p=12000).miss
@@ -64,6 +83,7 @@ def test_simulate_with_given_factors_or_none_drawn(files, run_cli):
         ("mass counts.csv", "counts.csv: Z must hold only 0 and 1, but row 'b', column 'f' is 2"),
         ("mass bare.csv --tree absent.nwk", "absent.nwk"),
         ("mass bare.csv --alpha much", "alpha must be a number"),
+        ("mass bare.csv --tree-index 0", "needs --tree"),
         ("bound --n 10", "n and k0"),
         ("simulate --out new", "--n"),
         ("simulate --n 4 --eta 0.5 --out new", "--groups"),

@@ -44,3 +44,10 @@ def test_rows_without_labels_follow_the_leaves_unless_these_are_numbered():
         aligned(frame, Tree.from_newick("(a,b);"))
     with pytest.raises(InputError, match="3 rows without labels"):
         aligned(frame, Tree.star(4))
+
+
+def test_numbered_columns_are_not_taken_for_numbered_leaves():
+    frame = pd.DataFrame(np.eye(3, 2), columns=["0", "1"])
+    assert list(aligned(frame, Tree.star(3))[0].index) == ["0", "1", "2"]
+    with pytest.raises(InputError, match="looks transposed"):
+        aligned(frame.set_axis(["a", "b"], axis=1), Tree.star("abc"))

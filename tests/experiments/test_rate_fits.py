@@ -28,7 +28,6 @@ def test_an_exact_power_law_is_recovered():
     fit = fit_power_law(frame, "y", ["n", "p"])
     assert fit.exponents == pytest.approx({"n": 3, "p": -1})
     assert fit.constant == pytest.approx(5) and fit.misfit < 1e-9
-    assert fit.predict(frame) == pytest.approx(frame["y"])
 
 
 def test_intervals_cover_with_zeros_and_shared_noise_and_fail_when_the_zeros_are_dropped():

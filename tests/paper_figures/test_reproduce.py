@@ -1,4 +1,5 @@
 import json
+import shlex
 import sys
 from types import ModuleType
 
@@ -13,8 +14,7 @@ MARKUP = r"<script>alert(1)</script> $x_1$ & 100% \input{a}"
 
 
 def drawn(run):
-    figure, axes = style.subplots(height=1, width=2)
-    axes.set_xlabel(style.plain(r"$\nonsense$"))
+    figure, _ = style.subplots(height=1, width=2)
     table = pd.DataFrame({MARKUP: [MARKUP], "seed": [run.seed]})
     blocks = [MARKUP, run.figure(figure, "drawn", MARKUP), run.table(table, "drawn", MARKUP)]
     return page.Section(MARKUP, [*blocks, page.bullets([MARKUP]), page.details(MARKUP, [MARKUP])])
@@ -57,6 +57,19 @@ def test_the_page_keeps_earlier_parts_and_the_status_says_what_went_wrong(parts,
     html = (tmp_path / "index.html").read_text()
     assert all(text in html for text in ("ZeroDivisionError", "drawn.csv", "Changed verdict"))
     assert "Reduced run" not in html
+
+
+def test_a_page_that_is_not_ours_is_left_alone(parts, run_cli, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    assert "not written by pibp reproduce" in run_cli("reproduce", "--out", tmp_path).err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_recorded_command_keeps_a_folder_as_one_word(parts, run_cli, tmp_path):
+    (data := tmp_path / "my data; $HOME").mkdir()
+    run_cli("reproduce", "changed", "--data", data, "--out", tmp_path)
+    command = json.loads((tmp_path / "provenance/changed.json").read_text())["command"]
+    assert shlex.split(command)[-2:] == ["--data", str(data)]
 
 
 def test_bad_options_are_named_before_anything_is_written(parts, run_cli, tmp_path):

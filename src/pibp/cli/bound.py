@@ -7,22 +7,19 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pibp.cli import _options as options
-from pibp.cli._truth import Alpha, SigmaA, SigmaX, TreeFile, read_factors, read_tree
 
 
+@options.with_layout
 def command(
     factors: Annotated[
         Path | None,
         Argument(metavar="[Z0]", help="The true factors: a table of 0 and 1.", show_default=False),
     ] = None,
-    tree: TreeFile = None,
+    tree: options.TreeFile = None,
     tree_index: options.TreeIndex = None,
     transpose: options.Transpose = None,
-    header: options.Header = None,
-    labels: options.Labels = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    ignore: options.Ignore = None,
+    *,
+    layout: options.Layout,
     n: Annotated[int | None, Option("--n", metavar="N", help="Without Z0: the number of samples.")] = None,
     k0: Annotated[int | None, Option(metavar="K", help="Without Z0: the number of true factors.")] = None,
     shared: Annotated[
@@ -34,9 +31,9 @@ def command(
     p: Annotated[int | None, Option("--p", metavar="P", help="The number of measurements.")] = None,
     radius: Annotated[str | None, Option(metavar="R", help="Frobenius radius.  [default: 0]")] = None,
     miss: Annotated[str | None, Option(metavar="Q", help="Probability of missing.  [default: 0.05]")] = None,
-    alpha: Alpha = None,
-    sigma_a: SigmaA = 1.0,
-    sigma_x: SigmaX = 1.0,
+    alpha: options.Alpha = None,
+    sigma_a: options.SigmaA = 1.0,
+    sigma_x: options.SigmaX = 1.0,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Certify how likely the posterior is to miss the true ZZᵀ, with no unknown constant.
@@ -44,24 +41,12 @@ def command(
     With --p, this finds the miss probability. With --p and --miss, it finds the least radius. Otherwise it
     finds the least p. The bound is sufficient, not necessary: a far smaller p may do in practice.
     """
+    from pibp.experiments.inputs import read_factors, read_tree
     from pibp.theory.bound import bound
 
-    Z0 = (
-        None
-        if factors is None
-        else read_factors(
-            factors,
-            transpose,
-            header=header,
-            labels=labels,
-            decimal=decimal,
-            sheet=sheet,
-            ignore=ignore or (),
-        )
-    )
+    Z0 = read_factors(factors, transpose, **layout) if factors else None
     result = bound(
-        Z0,
-        read_tree(tree, tree_index),
+        *read_tree(tree, tree_index, Z0),
         p=p,
         radius=radius,
         miss=miss,

@@ -1,12 +1,12 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from pibp.cli import _options as options
-from pibp.theory.errors import InputError
 
 
+@options.with_layout
 def command(
     data: options.Data,
     tree: Annotated[
@@ -22,11 +22,8 @@ def command(
     overwrite: options.Overwrite = False,
     tree_index: options.TreeIndex = None,
     transpose: options.Transpose = None,
-    header: options.Header = None,
-    labels: options.Labels = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    ignore: options.Ignore = None,
+    *,
+    layout: options.Layout,
     centre: options.Centre = False,
     standardise: options.Standardise = False,
     top: options.Top = None,
@@ -37,16 +34,15 @@ def command(
     jobs: options.Jobs = None,
 ) -> None:
     """Does my tree help? Compare trees with the IBP by how well they predict held-out cells."""
-    if out and out.exists() and not overwrite:
-        raise InputError(f"{out} exists; choose another name, or replace it with --overwrite.")
+    options.check_free(out, overwrite)
 
     from pibp.experiments.comparison import compare
     from pibp.experiments.csv_output import write_csv
     from pibp.experiments.inputs import read_data, read_tree
     from pibp.experiments.preprocessing import preprocess
 
-    X = read_data(data, transpose, header=header, labels=labels, decimal=decimal, sheet=sheet, ignore=ignore)
-    trees = {}
+    X = read_data(data, transpose, **layout)
+    trees: dict[str, Any] = {}
     for path in tree:
         X, trees[str(path)] = read_tree(path, tree_index, X)
     if out:

@@ -7,20 +7,16 @@ from pibp.cli import _options as options
 from pibp.theory.errors import InputError
 
 
+@options.with_layout
 def command(
     data: options.Data,
     out: Annotated[Path, Option(metavar="DIR", file_okay=False, help="Where the results go.")],
-    tree: Annotated[
-        Path | None, Option(metavar="FILE", help="Newick, NHX or NEXUS.  [default: the IBP]")
-    ] = None,
+    tree: options.TreeFile = None,
     tree_index: options.TreeIndex = None,
     eta: Annotated[float | None, Option(metavar="X", help="Rescale the tree to this strength.")] = None,
     transpose: options.Transpose = None,
-    header: options.Header = None,
-    labels: options.Labels = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    ignore: options.Ignore = None,
+    *,
+    layout: options.Layout,
     centre: options.Centre = False,
     standardise: options.Standardise = False,
     top: options.Top = None,
@@ -46,21 +42,20 @@ def command(
 
     After Ctrl-C or a kill, the same command goes on from its checkpoint to the draws of an unbroken run.
     """
-    if tree is None and (eta is not None or tree_index is not None):
-        raise InputError("--eta and --tree-index need --tree.")
-
     from pibp.experiments.inputs import describe, read_data, read_start, read_tree
     from pibp.experiments.preprocessing import preprocess
 
-    X = read_data(data, transpose, header=header, labels=labels, decimal=decimal, sheet=sheet, ignore=ignore)
-    notes, prior = [f"Read {describe(X)} from {data.name}."], None
-    if tree:
-        X, prior = read_tree(tree, tree_index, X, eta)
-        notes.append(f"The tree is from {tree.name}.")
+    if tree is None and eta is not None:
+        raise InputError("--eta needs --tree.")
+    X = read_data(data, transpose, **layout)
+    notes = [f"Read {describe(X)} from {data.name}.", *([f"The tree is from {tree.name}."] if tree else [])]
+    X, prior = read_tree(tree, tree_index, X, eta)
     prepared, start = preprocess(X, centre, standardise, top), read_start(init) if init else None
 
+    from pibp.experiments.fit_folder import check_not_replaced
     from pibp.paper_figures.fit_run import fit_to_folder
 
+    check_not_replaced(data, out)
     fit_to_folder(
         prepared,
         prior,

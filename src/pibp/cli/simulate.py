@@ -4,13 +4,13 @@ from typing import Annotated
 from typer import Option
 
 from pibp.cli import _options as options
-from pibp.cli._truth import Alpha, SigmaA, SigmaX, TreeFile, read_factors, read_tree
 from pibp.theory.errors import InputError
 
 FILES = ("data.csv", "factors.csv", "tree.nwk")
 MAX_CELLS = 10**8
 
 
+@options.with_layout
 def command(
     out: Annotated[Path, Option(metavar="DIR", file_okay=False, help=f"Gets {', '.join(FILES)}.")],
     p: Annotated[int, Option("--p", metavar="P", min=1, help="The number of measurements.")] = 50,
@@ -19,18 +19,15 @@ def command(
     ] = None,
     groups: Annotated[int | None, Option(metavar="G", min=1, help="Split them into equal groups.")] = None,
     eta: Annotated[str | None, Option(metavar="E", help="The groups' strength.  [default: 0.5]")] = None,
-    tree: TreeFile = None,
+    tree: options.TreeFile = None,
     tree_index: options.TreeIndex = None,
     factors: Annotated[Path | None, Option(metavar="FILE", help="Use this Z instead of drawing one.")] = None,
     transpose: options.Transpose = None,
-    header: options.Header = None,
-    labels: options.Labels = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    ignore: options.Ignore = None,
-    alpha: Alpha = None,
-    sigma_a: SigmaA = 1.0,
-    sigma_x: SigmaX = 1.0,
+    *,
+    layout: options.Layout,
+    alpha: options.Alpha = None,
+    sigma_a: options.SigmaA = 1.0,
+    sigma_x: options.SigmaX = 1.0,
     seed: options.Seed = 0,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -43,44 +40,32 @@ def command(
         raise InputError(f"{n} samples cannot fill {groups} groups; lower --groups.")
     if factors and alpha:
         raise InputError("--alpha has no effect when --factors gives Z; leave one out.")
-    if not overwrite and (present := [name for name in FILES if (out / name).exists()]):
-        raise InputError(f"{out / present[0]} exists; choose another --out, or give --overwrite.")
+    for name in FILES:
+        options.check_free(out / name, overwrite)
 
     import numpy as np
     import pandas as pd
 
     from pibp.experiments.csv_output import write_csv
+    from pibp.experiments.inputs import has_labels, read_factors, read_tree
     from pibp.theory.atomic import replacing
     from pibp.theory.factor_model import simulate_data
     from pibp.theory.prior_draws import draw_poisson
-    from pibp.theory.prior_mass import factors_on_tree
     from pibp.theory.tree import Tree
 
     def names(prefix: str, count: int) -> list[str]:
         return [f"{prefix}{i}" for i in range(1, count + 1)]
 
-    rng, prior = np.random.default_rng(seed), read_tree(tree, tree_index)
+    given = read_factors(factors, transpose, **layout) if factors else None
+    given, prior = read_tree(tree, tree_index, given)
+    rng = np.random.default_rng(seed)
     if n is not None:
         prior = Tree.from_groups(
             np.arange(n) * (groups or 1) // n, (eta or 0.5) if groups else 0, names("s", n)
         )
-    if factors is None:
-        assert prior is not None
-        Z = draw_poisson(prior, alpha, rng)
-    else:
-        given = read_factors(
-            factors,
-            transpose,
-            header=header,
-            labels=labels,
-            decimal=decimal,
-            sheet=sheet,
-            ignore=ignore or (),
-        )
-        ones, prior = factors_on_tree(
-            given, prior or Tree.star(getattr(given, "index", names("s", len(given))))
-        )
-        Z = ones.astype(np.int64)
+    elif prior is None:
+        prior = Tree.star(given.index if has_labels(given) else names("s", len(given)))
+    Z = draw_poisson(prior, alpha, rng) if given is None else given.to_numpy(np.int64)
     if max(Z.shape) * p > MAX_CELLS:
         raise InputError(f"The data or the loadings would have over {MAX_CELLS:,} cells; lower --p.")
     X = simulate_data(Z, p, sigma_a, sigma_x, rng)

@@ -52,6 +52,7 @@ def groups(
 
 
 @command.command()
+@options.with_layout
 def dendrogram(
     side: Side,
     linkage: Annotated[str, Option(help="complete, average, single or ward.")] = "complete",
@@ -64,11 +65,8 @@ def dendrogram(
     genes: Genes = None,
     samples: Samples = None,
     transpose: options.Transpose = None,
-    header: options.Header = None,
-    labels: options.Labels = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    ignore: options.Ignore = None,
+    *,
+    layout: options.Layout,
     out: Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -76,7 +74,6 @@ def dendrogram(
     from pibp.experiments.preprocessing import preprocess
     from pibp.experiments.side_trees import dendrogram_tree
 
-    layout = {"header": header, "labels": labels, "decimal": decimal, "sheet": sheet, "ignore": ignore}
     frame = _read_side(side, mutations, genes, samples, transpose, layout)
     _write(
         dendrogram_tree(preprocess(frame, standardise=standardise).X, linkage, metric, eta), out, overwrite
@@ -84,6 +81,7 @@ def dendrogram(
 
 
 @command.command()
+@options.with_layout
 def logic(
     side: Side,
     eta: Eta = None,
@@ -91,23 +89,25 @@ def logic(
     genes: Genes = None,
     samples: Samples = None,
     transpose: options.Transpose = None,
-    header: options.Header = None,
-    labels: options.Labels = None,
-    sheet: options.Sheet = None,
-    ignore: options.Ignore = None,
+    *,
+    layout: options.Layout,
     out: Out = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Split by one mutation after another: in the order of --genes, or the most frequent first."""
     from pibp.experiments.side_trees import logic_tree
 
-    layout = {"header": header, "labels": labels, "sheet": sheet, "ignore": ignore}
     frame = _read_side(side, mutations, genes, samples, transpose, layout)
     _write(logic_tree(frame, list(frame.columns) if genes else None, eta), out, overwrite)
 
 
 def _read_side(
-    path: Path, mutations: bool, genes: str | None, samples: Path | None, transpose: bool | None, layout: dict
+    path: Path,
+    mutations: bool,
+    genes: str | None,
+    samples: Path | None,
+    transpose: bool | None,
+    layout: options.Layout,
 ) -> "DataFrame":
     from pibp.experiments.inputs import read_data
     from pibp.experiments.side_data import read_mutations, read_samples
@@ -115,7 +115,7 @@ def _read_side(
     columns = [name.strip() for name in genes.split(",") if name.strip()] if genes else None
     rows = read_samples(samples) if samples else None
     if mutations:
-        return read_mutations(path, rows, columns, layout["sheet"]).sort_index()
+        return read_mutations(path, rows, columns, layout.get("sheet")).sort_index()
     frame = read_data(path, transpose, **layout)
     for kind, names, axis in (("column", columns, frame.columns), ("sample", rows, frame.index)):
         if absent := [name for name in names or () if name not in axis]:
@@ -124,8 +124,7 @@ def _read_side(
 
 
 def _write(tree: "Tree", out: Path | None, overwrite: bool) -> None:
-    if out and out.exists() and not overwrite:
-        raise InputError(f"{out} exists; choose another name, or replace it with --overwrite.")
+    options.check_free(out, overwrite)
     for note in tree.notes:
         logging.getLogger("pibp").info("%s", note)
     newick = tree.to_newick().rstrip("\n")
