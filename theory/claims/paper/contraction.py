@@ -133,7 +133,8 @@ CLAIMS = [
         note="For β > 1/2 the theorem allows p ≪ nK₀. Then K₀ copies of a column on half of a group cost "
         "more prior mass than the data can repay, the posterior keeps a vanishing share of them, and the "
         "squared error stays of order n²K₀². Along the family, nK₀^(2−2β)/p = 4/j² tends to 0 as the "
-        "theorem asks. The counterexample is asymptotic, and needs sizes far beyond any data set.",
+        "theorem asks. The counterexample is asymptotic, and needs sizes far beyond any data set. It does "
+        "not need the columns to be equal: giving each a row of its own changes only constants.",
     ),
     Claim(
         id="theorem-4.4/contrast",
