@@ -1,10 +1,7 @@
-"""Results as JSON and as terminal text."""
+"""Results as terminal text."""
 
-import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from math import isfinite
-from pathlib import Path
 from typing import Any
 
 import sympy as sp
@@ -13,9 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from pibp.experiments.verification.registry import claims_of, find, paper_of, recorded_verdict
-from pibp.theory.atomic import replacing
-from pibp.theory.claims.points import parameters_of, show
-from pibp.theory.claims.record import Case, Claim, Evidence, Result
+from pibp.theory.claims.points import parameters_of
+from pibp.theory.claims.record import Claim, Result
 from pibp.theory.claims.terms import plain
 
 READINGS = {
@@ -23,61 +19,6 @@ READINGS = {
     "B": "a group-specific factor is the indicator of a whole group",
 }
 _COLOURS = {"proved": "bold green", "certified": "green", "supported": "cyan", "refuted": "bold red"}
-
-
-def as_record(result: Result) -> dict[str, Any]:
-    claim = result.claim
-    return {
-        "id": claim.id,
-        "kind": claim.kind,
-        "verdict": str(result.verdict),
-        "vacuous": result.vacuous,
-        "title": claim.title,
-        "place": claim.place,
-        "statement": plain(claim.statement),
-        "latex": sp.latex(claim.statement),
-        "hypotheses": [plain(hypothesis) for hypothesis in claim.hypotheses],
-        "where": _definitions(claim.where),
-        "constants": _definitions(claim.constants),
-        "reading": claim.reading,
-        "reconstructed": claim.reconstructed,
-        "depends_on": list(claim.depends_on),
-        "corrected_by": list(claim.corrected_by),
-        "note": claim.note,
-        "evidence": [_evidence_record(evidence) for evidence in result.evidence],
-    }
-
-
-def _definitions(definitions: Mapping[sp.Symbol, Any]) -> dict[str, str]:
-    return {str(symbol): plain(value) for symbol, value in definitions.items()}
-
-
-def _evidence_record(evidence: Evidence) -> dict[str, Any]:
-    return {
-        "method": str(evidence.method),
-        "holds": evidence.holds,
-        "vacuous": evidence.vacuous,
-        "summary": evidence.summary,
-        "error_rate": evidence.error_rate,
-        "best_constant": evidence.best_constant or None,
-        "quantities": dict(evidence.quantities),
-        "cases": [_case_record(case) for case in evidence.cases],
-    }
-
-
-def _case_record(case: Case) -> dict[str, Any]:
-    return {
-        "at": {name: show(value) for name, value in case.values.items()},
-        "sides": [[float(end) if isfinite(end) else None for end in side] for side in case.sides],
-        "holds": case.holds,
-        "critical_constant": case.critical,
-    }
-
-
-def write_json(results: Sequence[Result], path: Path) -> None:
-    with replacing(path) as scratch:
-        text = json.dumps([as_record(result) for result in results], indent=1, ensure_ascii=False)
-        scratch.write_text(text + "\n", encoding="utf-8")
 
 
 def tally(labels: Sequence[str]) -> str:
@@ -145,7 +86,7 @@ def print_explanation(result: Result, at_values: bool = False) -> None:
 
 def _statement_rows(claim: Claim) -> list[tuple[str, str]]:
     def listed(definitions: Mapping[sp.Symbol, Any]) -> str:
-        return ", ".join(f"{name} = {text}" for name, text in _definitions(definitions).items())
+        return ", ".join(f"{symbol} = {plain(value)}" for symbol, value in definitions.items())
 
     return [
         ("Statement", plain(claim.statement)),

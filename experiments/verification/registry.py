@@ -1,6 +1,7 @@
 """The claims of both papers, found by id, and the committed snapshot of their verdicts."""
 
 import json
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -65,7 +66,9 @@ def paper_of(claim_id: str) -> str:
 def find(name: str) -> list[Claim]:
     """The claim with this id, or those that match a pattern such as "theorem-4.2*"."""
     pattern = "-".join(name.lower().split())
-    candidates = all_claims() if pattern.startswith("*") else claims_of(paper_of(pattern))
+    # Loading only the paper that can match spares the other's imports.
+    either = "slm-".startswith(re.split(r"[*?[]", pattern)[0])
+    candidates = all_claims() if either else claims_of(paper_of(pattern))
     if found := [claim for claim in candidates if fnmatchcase(claim.id, pattern)]:
         return found
     ids = [claim.id for claim in all_claims()]
@@ -112,8 +115,13 @@ def recorded_verdict(claim_id: str) -> str:
     return snapshot(paper_of(claim_id)).get(claim_id, "unrecorded")
 
 
-def changed(results: Sequence[Result]) -> list[Result]:
-    return [result for result in results if result.label != recorded_verdict(result.claim.id)]
+def changes(results: Sequence[Result]) -> list[str]:
+    """A sentence for each verdict that differs from the recorded one."""
+    return [
+        f"{result.claim.id} is {result.label}, but the record says {recorded}."
+        for result in results
+        if result.label != (recorded := recorded_verdict(result.claim.id))
+    ]
 
 
 def update_snapshots(results: Sequence[Result]) -> None:

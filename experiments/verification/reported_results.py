@@ -46,7 +46,9 @@ def _column(column: str, prior: int, tex: str, meaning: str) -> sp.Expr:
 @quantity(r"\operatorname{rows}(\text{Table } #1)")
 def printed_rows(table: int) -> int:
     """The number of settings in a printed table."""
-    return len(_rows(table))
+    if not (settings := _rows(table)):
+        raise InputError(f"The paper has no Table {table}; choose 1 or 2.")
+    return len(settings)
 
 
 def _rows(*tables: int) -> list[Point]:

@@ -8,7 +8,7 @@ import sympy as sp
 from latex2mathml.converter import convert
 from markupsafe import Markup, escape
 
-from pibp.experiments.verification import documents, listing, registry
+from pibp.experiments.verification import documents, listing, registry, results_json
 from pibp.paper_figures import page
 from pibp.paper_figures.claims import figures
 from pibp.paper_figures.claims.case_plot import case_plot
@@ -42,25 +42,19 @@ def report(run: Run, judged: Sequence[Result]) -> page.Section:
         page.bullets(_MEANINGS),
         documents.READINGS_TEXT,
     ]
-    for result in registry.changed(judged):
+    for change in registry.changes(judged):
         run.verdicts_changed = True
-        recorded = registry.recorded_verdict(result.claim.id)
-        blocks.append(page.notice(f"{result.claim.id} is {result.label}, but the record says {recorded}."))
+        blocks.append(page.notice(change))
 
     errata = []
     for paper, title in registry.TITLES.items():
         if not (own := [result for result in judged if registry.paper_of(result.claim.id) == paper]):
             continue
         blocks += [page.heading(title), f"{len(own)} claims: {listing.tally([r.label for r in own])}."]
-        blocks += [
-            card(result, plotted=result.claim.kind == "statement") for result in own if _is_main(result)
-        ]
-        others = [
-            card(result, plotted=result.claim.kind == "statement") for result in own if not _is_main(result)
-        ]
-        blocks += [
-            page.details(f"{len(others)} more: examples, corrected forms and steps of proofs", others)
-        ] * bool(others)
+        blocks += [_card(result) for result in own if _is_main(result)]
+        if others := [_card(result) for result in own if not _is_main(result)]:
+            summary = f"{len(others)} more: examples, corrected forms and steps of proofs"
+            blocks.append(page.details(summary, others))
         blocks += [*dependency_graphs(own), *(_bounds_against_truth(run, results) if paper == "pibp" else [])]
         errata.append(page.Section(title, _errata(own, results, paper)))
 
@@ -70,7 +64,7 @@ def report(run: Run, judged: Sequence[Result]) -> page.Section:
         errata,
         f"A faulty step does not make its theorem false. {documents.READINGS_TEXT}",
     )
-    listing.write_json(judged, run.out / "claims.json")
+    results_json.write_json(judged, run.out / "claims.json")
     run.outputs += ["errata.html", "claims.json"]
     table = run.table(_verdict_table(judged), "claims", "The verdicts, with the constant that just works.")
     return page.Section("The claims, checked", [*blocks, page.details("All verdicts as a table", [table])])
@@ -91,10 +85,9 @@ def _with_scripts(text: str) -> Markup:
     return Markup(re.sub(r"(?<=\w)_(\w)(?![a-z])", r"<sub>\1</sub>", html))
 
 
-def card(
-    result: Result, plotted: bool = False, errata: bool = False, corrections: Sequence[Markup] = ()
-) -> Markup:
+def _card(result: Result, errata: bool = False, corrections: Sequence[Markup] = ()) -> Markup:
     claim = result.claim
+    plotted = claim.kind == "statement" and not errata
     plots = (case_plot(claim, evidence) for evidence in result.evidence[:1] if plotted)
     return page.render(
         "claim.html",
@@ -109,9 +102,7 @@ def card(
         ],
         plots=[page.image(*plot) for plot in plots if plot],
         corrections=corrections,
-        unfolded=errata,
-        anchored=not errata,
-        home="index.html" if errata else "",
+        errata=errata,
     )
 
 
@@ -121,8 +112,8 @@ def _errata(own: Sequence[Result], results: Mapping[str, Result], paper: str) ->
     for heading, claims in groups.items():
         blocks.append(page.heading(heading))
         for claim in claims:
-            corrections = [card(results[name], errata=True) for name in claim.corrected_by]
-            blocks.append(card(results[claim.id], errata=True, corrections=corrections))
+            corrections = [_card(results[name], errata=True) for name in claim.corrected_by]
+            blocks.append(_card(results[claim.id], errata=True, corrections=corrections))
     if paper == "pibp":
         blocks += [page.heading("Misprints"), page.bullets(f"{place}: {fix}" for place, fix in MISPRINTS)]
     return blocks if len(blocks) > 1 else ["Every claim passes."]

@@ -56,6 +56,21 @@ def test_a_claim_at_the_users_parameters(values, verdict):
     )
 
 
+def test_a_value_that_balls_cannot_enclose_leaves_the_claim_open():
+    result = pibp.check_claim("equation-10", n="1e100", Kstar=1, eta=0, v=0.25)
+    assert result.verdict == "open" and "too wide" in result.evidence[0].summary
+
+
+def test_an_empty_column_of_the_projection_changes_nothing():
+    values = {"Z": "10;11", "var_a": 1, "var_x": 1, "x": 1}
+    assert pibp.check_claim("equation-1", u="01;01", **values).verdict == "supported"
+
+
+@pytest.mark.parametrize("pattern", ["slm*", "s*", "?lm-*", "*"])
+def test_a_pattern_reaches_the_second_paper(pattern):
+    assert set(registry.claims_of("slm")) <= set(registry.find(pattern))
+
+
 def test_a_false_claim_may_hold_at_one_point_without_changing_the_status(run_cli):
     outcome = run_cli("verify", "theorem-a.2/gram-norm", "--at", "Z0=10;01")
     assert outcome.status == 0
@@ -74,6 +89,7 @@ def test_a_false_claim_may_hold_at_one_point_without_changing_the_status(run_cli
         ("lemma-b.1 --json .", "is a folder"),
         ("lemma-* --at p=1", "exactly one claim"),
         ("lemma-b.1 --at p", "NAME=VALUE"),
+        ("lemma-b.1 --at ,", "NAME=VALUE"),
         ("lemma-b.1 --at p=2,p=3", "twice"),
         ("lemma-b.1 --at q=2", "no parameter q; it has epsilon, p, rho, C"),
         ("lemma-b.1 --at p=2", "needs a value for epsilon, rho"),
@@ -88,6 +104,8 @@ def test_a_false_claim_may_hold_at_one_point_without_changing_the_status(run_cli
         ("theorem-4.3 --at n=4,K0=1,Kstar=1,m=1,eta=0,p=10", "assumes p >="),
         ("theorem-a.2/gram-norm --at Z0=10;1", "nor a matrix"),
         ("theorem-a.2/gram-norm --at Z0=3", "a binary matrix"),
+        ("section-4.3/no-groups --at n=2,m=5,j=1,q=0.5", "assumes m <"),
+        ("section-5/settings --at table=3,stated=12", "no Table 3"),
         ("equation-2 --at alpha=1,t=1", "only be checked symbolically"),
     ],
 )

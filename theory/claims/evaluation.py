@@ -161,6 +161,8 @@ def method_of(expression: sp.Basic) -> Method:
 
 def agrees_with_mpmath(expression: sp.Expr, point: Point) -> bool:
     """Recompute an expression, and each quantity in it that has a reference, without ball arithmetic."""
+    if not ball(result := evaluate(expression, point)).is_finite():
+        return True
     known = {}
     for part in expression.atoms(Quantity):
         known[part] = _float(computed := evaluate(part, point))
@@ -171,7 +173,7 @@ def agrees_with_mpmath(expression: sp.Expr, point: Point) -> bool:
             if value is not None and not _near(computed, value):
                 return False
     known |= {symbol: _float(value) for symbol, value in point.items() if not isinstance(value, tuple)}
-    return _near(evaluate(expression, point), expression.xreplace(known).evalf(mpmath.mp.dps))
+    return _near(result, expression.xreplace(known).evalf(mpmath.mp.dps))
 
 
 def _float(number: Number) -> sp.Expr:

@@ -29,7 +29,7 @@ def command(
 
     The exit status is 1 if a computed verdict differs from the recorded one.
     """
-    from pibp.experiments.verification import documents, listing, registry
+    from pibp.experiments.verification import documents, listing, registry, results_json
 
     claims = registry.select(names or [], paper)
     if json and not json.resolve().parent.is_dir():
@@ -50,7 +50,7 @@ def command(
 
     # Files come first, so that a closed pipe cannot lose them.
     if json:
-        listing.write_json(results, json)
+        results_json.write_json(results, json)
     if update:
         registry.update_snapshots(results)
         documents.update_pages()
@@ -58,16 +58,14 @@ def command(
         listing.print_explanation(results[0], at_values=bool(at))
     else:
         listing.print_table(claims, [result.label for result in results])
-    if not at and (changed := registry.changed(results)):
-        for result in changed:
-            recorded = registry.recorded_verdict(result.claim.id)
-            print(f"{result.claim.id} is {result.label}, but the record says {recorded}.", file=sys.stderr)
+    if not at and (changes := registry.changes(results)):
+        print("\n".join(changes), file=sys.stderr)
         raise typer.Exit(1)
 
 
 def _values(options: list[str]) -> dict[str, str]:
     values = {}
-    for item in filter(str.strip, ",".join(options).split(",")):
+    for item in list(filter(str.strip, ",".join(options).split(","))) or options:
         name, equals, value = (part.strip() for part in item.partition("="))
         if not (name and equals and value):
             raise InputError(f"--at takes NAME=VALUE pairs, as in p=100,rho=0.5, not {item!r}.")

@@ -8,6 +8,7 @@ import sympy as sp
 from sympy import log
 
 from pibp.experiments.verification import registry
+from pibp.theory.claims import evaluation
 from pibp.theory.claims.paper.symbols import (
     K0,
     C,
@@ -22,8 +23,10 @@ from pibp.theory.claims.paper.symbols import (
     p,
     var_x,
 )
-from pibp.theory.claims.record import judge
-from pibp.theory.claims.terms import Quantity
+from pibp.theory.claims.quantities import matrices
+from pibp.theory.claims.record import PASSES, judge
+from pibp.theory.claims.terms import Quantity, links
+from pibp.theory.factor_model import decompose
 
 
 def swap(old, new):
@@ -106,3 +109,20 @@ def test_a_planted_error_changes_the_verdict(claim_id):
     wrong = PLANTED[claim_id](claim.statement)
     assert wrong != claim.statement
     assert judge(replace(claim, statement=wrong)).label != registry.recorded_verdict(claim_id)
+
+
+@pytest.mark.parametrize(
+    ("claim_id", "other"), [("equation-5", "whole"), ("equation-5/whole-groups", "inside")]
+)
+def test_a_decomposition_in_the_other_reading_is_refuted(claim_id, other, monkeypatch):
+    monkeypatch.setattr(evaluation, "_computed", {})
+    monkeypatch.setattr(matrices, "decompose", lambda Z, groups, _: decompose(Z, groups, other))
+    assert judge(*registry.find(claim_id)).label == "refuted"
+
+
+def test_no_claim_of_the_second_paper_passes_with_a_side_a_hundred_times_too_large():
+    # Theorem 4.1 runs the sampler, and has its planted error among the tests of its experiments.
+    for claim in registry.find("slm-[!t]*"):
+        link = links(claim.statement)[-1]
+        wrong = link.func(100 * link.lhs, link.rhs, evaluate=False)
+        assert judge(replace(claim, statement=wrong)).verdict not in PASSES, claim.id

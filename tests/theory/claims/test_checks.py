@@ -8,6 +8,7 @@ from sympy import Eq, Max, Min, exp, log, sqrt
 from pibp.theory.claims.checks import (
     against_any_constants,
     at,
+    computed_by,
     diverging,
     grid,
     on_grid,
@@ -68,6 +69,7 @@ def test_the_prover_shows_true_inequalities(statement):
         Chain(q**2, 1, q),
         # True inside the range, but not at its closed end.
         sp.Lt(0, j - 1),
+        Eq(sp.Limit(exp(-t / x), x, 0), 1),
     ],
 )
 def test_the_prover_shows_no_false_inequality(statement):
@@ -134,6 +136,23 @@ def test_the_best_constant_is_rounded_to_the_safe_side(statement, best):
 )
 def test_only_a_real_divergence_refutes_some_constant(statement, floor, expected):
     assert label(statement, diverging({t: j}, j, [10, 100], floor=floor), constants={C: 1}) == expected
+
+
+def test_a_quantity_with_no_formula_is_not_carried_to_the_limit():
+    # The left side is 0, but sympy would take the quantity to stay bounded.
+    statement = log(t) - logarithm(t) <= C
+    assert label(statement, diverging({t: j}, j, [10, 100]), constants={C: 1}) == "open"
+
+
+def test_a_family_outside_the_hypotheses_refutes_nothing():
+    fields = {"constants": {C: 1}, "hypotheses": [t <= 50]}
+    assert label(t <= C, diverging({t: j}, j, [10, 100]), **fields) == "open (vacuous)"
+    assert label(t <= -C, against_any_constants({t: 100}), **fields) == "open (vacuous)"
+
+
+def test_a_quantity_computed_another_way_is_the_one_that_is_checked():
+    assert label(logarithm(t) <= 1, at({t: 2})) == "certified"
+    assert label(logarithm(t) <= 1, computed_by({logarithm: exp}, at({t: 2}))) == "refuted"
 
 
 def test_points_refute_some_constant_only_if_no_value_serves_them():

@@ -150,6 +150,7 @@ CLAIMS = [
         statement=Eq(
             column_chance((m, j), n / 2, 0, q), q ** (m + j) * (1 - q) ** (n - m - j), evaluate=False
         ),
+        hypotheses=[m <= n / 2, j <= n / 2],
         checks=[symbolically()],
     ),
     Claim(

@@ -6,6 +6,7 @@ import sympy as sp
 from sympy import Eq, LambertW, Min, log, sqrt
 
 from pibp.theory.claims.checks import symbolically
+from pibp.theory.claims.paper.prior_mass import effective_exponent
 from pibp.theory.claims.paper.symbols import C1, K0, C, D, Ks, M, beta, k, n, p, three_quarters, x
 from pibp.theory.claims.record import Claim
 from pibp.theory.claims.terms import Chain, Parameter
@@ -54,7 +55,6 @@ class Crossing(sp.Function):
 
 w = Parameter("w", domain=sp.Interval.Lopen(0, 1))
 ibp_exponent = n * K0**2
-tree_exponent = n * K0 ** (2 - 2 * beta)
 whole_group_exponent = n * Ks + K0 * log(n)
 oracle_radius = n**4 * K0 ** (6 - 4 * beta) / p**2 + n**2 * K0**2 * D**2
 
@@ -90,8 +90,8 @@ CLAIMS = [
         id="theorem-4.4/rate",
         title="The mass exponent nK₀^(2−2β) gives the rate n³K₀^(4−2β)/p",
         place="Theorem 4.4",
-        statement=Eq(rate_from(tree_exponent), n**3 * K0 ** (4 - 2 * beta) / p),
-        hypotheses=[p >= tree_exponent],
+        statement=Eq(rate_from(effective_exponent), n**3 * K0 ** (4 - 2 * beta) / p),
+        hypotheses=[p >= effective_exponent],
         depends_on=["theorem-4.4/best-padding", "theorem-4.4/padded-exponent"],
         checks=[symbolically()],
     ),
@@ -112,7 +112,7 @@ CLAIMS = [
         statement=sp.And(
             K0 * three_quarters**k <= 1,
             log(x) <= x,
-            tree_exponent >= K0**2,
+            effective_exponent >= K0**2,
         ),
         where={k: -log(K0) / log(three_quarters)},
         hypotheses=[x >= 1, n >= K0 ** (2 * beta)],
@@ -134,7 +134,7 @@ CLAIMS = [
         id="theorem-7.1/rate",
         title="Adding pD for the change of measure gives the oracle radius, within a factor 2",
         place="Theorem 7.1",
-        statement=Chain(oracle_radius, rate_from(tree_exponent + p * D), 2 * oracle_radius),
+        statement=Chain(oracle_radius, rate_from(effective_exponent + p * D), 2 * oracle_radius),
         hypotheses=[D >= 1],
         checks=[symbolically()],
         note="D is the squared Frobenius distance between the similarity matrices of Z₀ and Z*.",

@@ -87,9 +87,9 @@ def spectral_size(Z: Rows) -> arb:
 
 @quantity(r"\|{#1}^T #2\|^2")
 def projected_size(Z: Rows, u: Rows) -> int:
-    """The squared length of Zᵀu, for the first column of u."""
+    """The squared length of Zᵀu, for a u with one column that is not all zero."""
     same_rows(Z, u)
-    return int(((np.array(u)[:, 0] @ np.array(Z)) ** 2).sum())
+    return int(((np.sum(u, axis=1) @ np.array(Z)) ** 2).sum())
 
 
 @quantity(r"\|#1\|_F^2")
@@ -108,9 +108,15 @@ def miscounted_factors(Z: Rows) -> int:
 
 def _decomposition(reading: Literal["inside", "whole"]) -> Callable[[Rows], int]:
     def decomposed(Z: Rows) -> int:
-        """The factors specific to each half of the rows, plus the shared ones."""
-        parts = decompose(Z, np.arange(len(Z)) >= len(Z) // 2, reading)
-        return sum(parts.specific) + parts.shared
+        """The factors that `decompose` finds specific to each half of the rows, plus the shared ones, counted
+        from their definition."""
+        second = np.arange(len(Z)) >= len(Z) // 2
+        factors = [z for z in np.array(Z, bool).T if z.any()]
+        if reading == "inside":
+            shared = sum(z[second].any() and z[~second].any() for z in factors)
+        else:
+            shared = sum((z != second).any() and (z == second).any() for z in factors)
+        return sum(decompose(Z, second, reading).specific) + int(shared)
 
     return quantity(r"K_{01} + K_{02} + K_0^{*}")(decomposed)
 

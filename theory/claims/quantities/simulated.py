@@ -158,4 +158,4 @@ def projection_cdf(Z: Rows, u: Rows, var_a: Number, var_x: Number, x: Number) ->
     same_rows(Z, u)
     refuse_above(60, rows=len(Z), columns=len(Z[0]))
     X = simulate_data(Z, draws := 50_000, float(var_a) ** 0.5, float(var_x) ** 0.5, rng=0)
-    return confidence_interval(np.mean(np.array(u)[:, 0] @ X <= float(x)), draws)
+    return confidence_interval(np.mean(np.sum(u, axis=1) @ X <= float(x)), draws)

@@ -41,11 +41,13 @@ def condition_5(name: str, log_size: Any, points: list[Any] | None = None) -> Cl
 
 
 def condition_7(
-    name: str, build: Callable[..., families.Family], *sizes: sp.Symbol, most: int = 300
+    name: str, build: Callable[..., families.Family], *sizes: sp.Symbol, most: int = 300, limit: int = 1000
 ) -> Claim:
+    """The grid's sizes go up to `most`, and a user's up to `limit`."""
+
     def crowding(*values: int) -> Fraction:
         """The largest share of its allowance t that any interval (t − 1, t] of complexities takes."""
-        refuse_above(1000 if most == 300 else 200, size=max(values))
+        refuse_above(limit, size=max(values))
         family, counts = build(*values), Counter[int]()
         for tau in filter(family.__contains__, product(*(range(1, top + 1) for top in family.largest))):
             exact: Any = (
@@ -84,11 +86,11 @@ CLAIMS = [
     condition_5("binary-factors", log(2 ** (n * K))),
     condition_7("block-model", lambda n: families.Blocks(n, True), n),
     condition_7("undirected", lambda n: families.Blocks(n, False), n),
-    condition_7("biclustering", families.Biclusters, n, m, most=60),
+    condition_7("biclustering", families.Biclusters, n, m, most=60, limit=200),
     condition_7("sparse-regression", lambda p: families.Supports(p, p), p),
     condition_7("group-sparsity", lambda p, m: families.GroupSupports(p, p, m), p, m),
     condition_7("multi-task", families.TaskClusters, p, m),
-    condition_7("dictionary", families.SparseCodes, n, d, most=60),
+    condition_7("dictionary", families.SparseCodes, n, d, most=60, limit=200),
     condition_7("aggregation", lambda p, n: families.Aggregates(p, min(n, p)), p, n),
     condition_7("binary-factors", families.BinaryFactors, n, p),
 ]

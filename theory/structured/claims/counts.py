@@ -17,6 +17,7 @@ from pibp.theory.structured import families
 from pibp.theory.structured.claims.symbols import K, d, k, l, m, n, p, s
 
 MOST_STRUCTURES = 200_000
+LARGEST_SIZE = 12
 
 
 def _full_rank(designs: Iterable[Sequence[Sequence[int]]], structures: int) -> int:
@@ -29,41 +30,37 @@ def _units(size: int) -> list[list[int]]:
 
 
 def _labellings(items: int, labels: int) -> Iterable[tuple[int, ...]]:
-    refuse_above(12, size=max(items, labels))
     return product(range(labels), repeat=items)
 
 
 def _block_model(n: int, k: int) -> int:
-    pairs, unit = list(product(range(n), repeat=2)) if n <= 12 else [], _units(min(k, 12) ** 2)
+    pairs, unit = list(product(range(n), repeat=2)), _units(k**2)
     designs = ([unit[z[i] * k + z[j]] for i, j in pairs if i != j] for z in _labellings(n, k))
     return _full_rank(designs, k**n)
 
 
 def _biclustering(n: int, m: int, k: int, l: int) -> int:
-    rows, columns, unit = _labellings(n, k), _labellings(m, l), _units(min(k * l, 144))
-    refuse_above(MOST_STRUCTURES, structures=k**n * l**m)
-    return _full_rank(([unit[a * l + b] for a in y for b in z] for y, z in product(rows, columns)), 0)
+    unit = _units(k * l)
+    designs = ([unit[a * l + b] for a in y for b in z] for y in _labellings(n, k) for z in _labellings(m, l))
+    return _full_rank(designs, k**n * l**m)
 
 
 def _multi_task(m: int, k: int) -> int:
-    labellings = _labellings(m, k)
-    return _full_rank(([_units(k)[a] for a in z] for z in labellings), k**m)
+    unit = _units(k)
+    return _full_rank(([unit[a] for a in z] for z in _labellings(m, k)), k**m)
 
 
 def _sparse_regression(p: int, s: int) -> int:
-    refuse_above(16, size=max(p, s))
     designs = ([[j**i for j in S] for i in range(s)] for S in combinations(range(1, p + 1), s))
     return _full_rank(designs, math.comb(p, s))
 
 
 def _dictionary(p: int, d: int) -> int:
-    refuse_above(12, size=max(p, d))
     codes = [[0] * p, *_units(p), *(-np.eye(p, dtype=int)).tolist()]
     return _full_rank(product(codes, repeat=d), len(codes) ** d)
 
 
 def _binary_factors(n: int, K: int) -> int:
-    refuse_above(12, size=max(n, K))
     return _full_rank(product(product((0, 1), repeat=K), repeat=n), 2 ** (n * K))
 
 
@@ -74,12 +71,13 @@ def count_claim(
 
     def used(*values: int) -> int:
         """The count that the sampler divides by."""
-        refuse_above(16, size=max(values))
+        refuse_above(LARGEST_SIZE, size=max(values))
         family, tau = build(*values)
         return round(math.exp(family.log_full_rank(tau)))
 
     def enumerated(*values: int) -> int:
         """The number of structures whose design has full rank, by exact elimination on each."""
+        refuse_above(LARGEST_SIZE, size=max(values))
         return listed(*values)
 
     for function in (used, enumerated):
