@@ -12,12 +12,13 @@ from scipy.special import gammaln, softmax
 
 from pibp.theory.errors import InputError
 from pibp.theory.prior_mass import harmonic, log_rate_balls
-from pibp.theory.scalars import positive, whole
+from pibp.theory.scalars import Real, positive, whole
 from pibp.theory.tree import Tree
 
 MAX_CLASSES = 5_000_000
 MAX_LEAVES = 10
 MAX_STEPS = 500_000
+MAX_ENTRY = 100
 
 
 def all_patterns(n: int) -> NDArray[np.int64]:
@@ -84,7 +85,7 @@ class Classes:
         return softmax(self.log_prior + self.log_likelihood(XXt, p, sigma_a, sigma_x), axis=-1)
 
 
-def enumerate_classes(tree: Tree | int, max_factors: int, alpha: float | None = None) -> Classes:
+def enumerate_classes(tree: Tree | int, max_factors: int, alpha: Real | None = None) -> Classes:
     """All classes with at most `max_factors` columns. A number of leaves in place of a tree is the IBP."""
     tree = tree if isinstance(tree, Tree) else Tree.star(tree)
     n, most = (
@@ -106,7 +107,8 @@ def enumerate_classes(tree: Tree | int, max_factors: int, alpha: float | None = 
     if alpha is None:
         log_prior += log_factorial[K] - (K + 1) * math.log1p(H)
     else:
-        log_prior += K * math.log(positive(alpha, "alpha")) - alpha * H
+        intensity = float(positive(alpha, "alpha"))
+        log_prior += K * math.log(intensity) - intensity * H
     return Classes(patterns, log_rates, counts, log_prior)
 
 
@@ -117,6 +119,8 @@ def binary_factorisations(gram: ArrayLike) -> list[NDArray[np.int64]]:
         raise InputError("A Gram matrix must be square and symmetric, with whole numbers in it.")
     if (G < 0).any():
         return []
+    if (G > MAX_ENTRY).any():
+        raise InputError(f"The search takes Gram matrices with entries up to {MAX_ENTRY}, not {G.max():g}.")
     found, steps = [], 0
     # Each search state is what remains of the Gram matrix, and the columns so far in increasing order.
     pending: list[tuple[NDArray[np.int64], tuple[tuple[int, ...], ...]]] = [(G.astype(np.int64), ())]

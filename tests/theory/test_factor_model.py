@@ -82,3 +82,10 @@ def test_factorisations_are_the_enumerated_classes_with_that_gram_matrix():
         found = sorted(classes.index(F) for F in binary_factorisations(gram))
         assert found == small[(classes.grams[small] == gram).all(axis=(1, 2))].tolist()
     assert binary_factorisations([[1, 1, 0], [1, 1, 1], [0, 1, 1]]) == []
+    for entry in 10**6, np.inf:
+        with pytest.raises(InputError, match="entries up to"):
+            binary_factorisations([[entry]])
+
+
+def test_the_enumeration_takes_alpha_as_text_like_the_prior_mass():
+    assert enumerate_classes(2, 0, "0.5").log_prior == pytest.approx([-0.5 * 1.5])
