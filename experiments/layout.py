@@ -186,6 +186,8 @@ def has_header(grid: Grid) -> bool:
     labelled = _mostly_text(first) or (len(first) > 1 and _distinct_wholes(first))
     if not names and is_text(corner):
         return not _SPOILT_NUMBER.search(corner)
+    if corner.strip() and not is_text(corner) and len(names) == 1 and _SPOILT_NUMBER.search(names[0]):
+        return False
     if _mostly_text(names) or (is_text(corner) and is_label_heading(corner)):
         return True
     if not corner.strip() and labelled:
@@ -195,11 +197,14 @@ def has_header(grid: Grid) -> bool:
     counting = _counts(numbered) and not any(_counts(cells[-len(numbered) :]) for cells in body)
     if counting and len(numbered) > 3:
         return True
-    if is_text(corner) and not _mostly_text(first) and (any(map(is_text, names)) or _distinct_wholes(names)):
+    word_above_numbers = is_text(corner) and not _mostly_text(first)
+    like_values = set(names) <= set(chain.from_iterable(values))
+    if word_above_numbers and (any(map(is_text, names)) or (_distinct_wholes(names) and not like_values)):
         return True
     unlike_labels = is_text(corner) and len(first) > 2 and not re.search(r"\d", corner)
     if (
-        (unlike_labels and all(re.search(r"\d", label) for label in first))
+        (word_above_numbers and _distinct_wholes(names) and not _SPOILT_NUMBER.search(corner))
+        or (unlike_labels and all(re.search(r"\d", label) for label in first))
         or (
             counting
             and len(body) > 3

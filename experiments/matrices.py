@@ -149,5 +149,5 @@ def _text_error(grid: Grid, row: Row, names: list[str], columns: list[int], deci
     elif j == 0:
         fix = "which is not a number; correct it, or say --labels if this column holds labels"
     else:
-        fix = "which is not a number; correct it, write NA if it is missing, or leave the column out"
+        fix = "which is not a number; correct it, write NA if it is missing, or --ignore the column"
     return grid.sheet.error(f"{_column(names, j)} holds {cell[:40]!r}, {fix}.", row.line)

@@ -59,7 +59,7 @@ def check_cells(name: object, count: int) -> None:
 
 
 @contextmanager
-def open_sheet(path: Path, sheet_name: str | None = None) -> Iterator[Sheet]:
+def open_sheet(path: Path, sheet_name: str | None = None, separators: str = _SEPARATORS) -> Iterator[Sheet]:
     """Open CSV, TSV or the like, gzipped or not, or one sheet of an .xlsx workbook."""
     start = signature(path)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
@@ -76,7 +76,7 @@ def open_sheet(path: Path, sheet_name: str | None = None) -> Iterator[Sheet]:
         with cast(IO[bytes], gzip.open(path) if start.startswith(b"\x1f\x8b") else path.open("rb")) as file:
             line_count = _count_lines(path, file)
             with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
-                sheet = _text_sheet(path, _lines(path, text))
+                sheet = _text_sheet(path, _lines(path, text), separators)
                 check_cells(path, line_count * (len(sheet.head[-1].cells) - 1))
                 yield sheet
     except UnicodeDecodeError:
@@ -110,7 +110,7 @@ def _lines(path: Path, text: IO[str]) -> Iterator[str]:
         yield line
 
 
-def _text_sheet(path: Path, lines: Iterator[str]) -> Sheet:
+def _text_sheet(path: Path, lines: Iterator[str], separators: str) -> Sheet:
     head, filled, characters = [], 0, 0
     for line in lines:
         head.append(line)
@@ -122,22 +122,22 @@ def _text_sheet(path: Path, lines: Iterator[str]) -> Sheet:
     if head and (hint := re.fullmatch(r'"?sep=(.)"?\n', head[0])):
         separator, head[0] = hint[1], "\n"
     else:
-        separator = _separator(head)
+        separator = _separator(head, separators)
     return _sheet(path, separator, _split(path, chain(head, lines), separator))
 
 
-def _separator(head: list[str]) -> str:
+def _separator(head: list[str], separators: str) -> str:
     """The first separator that splits most lines. Commas come late, since they are decimal marks too."""
     lines = [line[:20_000] for line in head if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
     splits: Counter[str] = Counter()
-    for separator in _SEPARATORS:
+    for separator in separators:
         # Titles are at the top, so the later lines have the say.
         for line in lines[len(lines) // 2 :]:
             splits[separator] += separator in re.sub(r'"[^"]*"', '""', line).strip(" \n")
     most = max(splits.values(), default=0)
     # A header that has no such mark shows that it is part of the labels, as in "ESR1|2099".
-    for separator in _SEPARATORS:
+    for separator in separators:
         if splits[separator] > len(lines) // 4 and splits[separator] >= 0.7 * most:
             top = [line for line in lines if separator in line or "," in line][:1]
             if separator in top[0] or separator == " " or top[0].count(",") != lines[-1].count(","):

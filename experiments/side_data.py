@@ -4,13 +4,15 @@ import logging
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pibp.experiments.layout import is_label_heading
-from pibp.experiments.sheet import check_cells
-from pibp.experiments.tables import column_key, find_column, label_index, read_table
+from pibp.experiments.sheet import check_cells, open_sheet
+from pibp.experiments.tables import clean_label, column_key, find_column, label_index, read_table
 from pibp.theory.errors import InputError
 
 _log = logging.getLogger("pibp")
@@ -64,16 +66,33 @@ def _is_word(heading: object, samples: pd.Series) -> bool:
 
 
 def read_samples(path: Path) -> list[str]:
-    """Sample labels, one a line, or those of a cBioPortal case list."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as that.") from None
-    listed = re.search(r"^case_list_ids:(.*)", text, re.MULTILINE)
-    samples = listed[1].split() if listed else [line.strip() for line in text.splitlines() if line.strip()]
-    if not samples:
+    """Sample labels: one a line, the column of a table that is headed so, or a cBioPortal case list."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        for line in islice(file, 20):
+            if (listed := line.partition("case_list_ids:")[2]).strip():
+                return list(dict.fromkeys(listed.split()))
+    with open_sheet(path, separators="\t;,") as sheet:
+        rows = [row for row in chain(sheet.head, sheet.rest) if not row.cells[0].startswith("# ")]
+    gaps = [at for at in range(1, len(rows)) if rows[at].line > rows[at - 1].line + 1]
+    # A title is set apart, and has spaces where the labels have none.
+    spaced = [" " in row.cells[0].strip() for row in rows]
+    if len(gaps) == 1 and all(spaced[: gaps[0]]) and not any(spaced[gaps[0] + 1 :]):
+        rows = rows[gaps[0] :]
+    columns = zip_longest(*(map(clean_label, row.cells) for row in rows), fillvalue="")
+    filled = [cells for cells in columns if any(cells)]
+    headed = [
+        cells[1:]
+        for cells in filled
+        if cells[0] and is_label_heading(cells[0]) and not any(map(is_label_heading, filter(None, cells[1:])))
+    ]
+    if len(choices := headed or filled) > 1:
+        raise InputError(
+            f"{path} has several columns; keep only the labels, or head their column alone 'sample'. "
+            "Put quotes around a label that holds a comma."
+        )
+    if not choices or not any(choices[0]):
         raise InputError(f"{path} lists no samples; give one label a line.")
-    return list(dict.fromkeys(samples))
+    return list(dict.fromkeys(filter(None, choices[0])))
 
 
 def read_mutations(
@@ -106,18 +125,26 @@ def read_mutations(
         raise InputError(
             f"None of the samples of {path}, such as {sample.iloc[0]!r}, is like {samples[0]!r}."
         )
+    unlisted = {label.casefold(): label for label in set(sample).difference(samples)}
+    for label in samples:
+        if other := unlisted.get(label.casefold()):
+            raise InputError(
+                f"{path} has the sample {other!r}, and the list has {label!r}; spell them alike."
+            )
     counted &= sample.isin(samples)
-    if genes is None:
-        genes = sorted(set(gene[counted]))
-    else:
-        spelling = {_gene_key(name): name for name in genes}
-        gene = gene.map(lambda name: spelling.get(_gene_key(name)))
-        genes, counted = list(spelling.values()), counted & gene.notna()
-        if absent := [name for name in genes if name not in set(gene[counted])]:
-            _log.warning("%s has no mutation of %s in these samples.", path, ", ".join(absent))
+    if genes is None and not counted.any():
+        raise InputError(f"{path} has no somatic, coding mutation of a named gene in these samples.")
+    spelling = {_gene_key(name): name for name in genes or sorted(set(gene[counted]))}
+    gene = gene.map({name: spelling.get(_gene_key(name)) for name in set(gene)})
+    genes, counted = list(spelling.values()), counted & gene.notna()
+    mutated = set(gene[counted])
+    if absent := [name for name in genes if name not in mutated]:
+        _log.warning("%s has no mutation of %s in these samples.", path, ", ".join(absent))
     check_cells(f"The matrix of samples and genes of {path}", len(samples) * len(genes))
-    matrix = pd.crosstab(sample[counted], gene[counted]).clip(upper=1)
-    return matrix.reindex(index=samples, columns=genes, fill_value=0).rename_axis(index=None, columns=None)
+    rows, columns = pd.Index(samples), pd.Index(genes)
+    matrix = np.zeros((len(rows), len(columns)), np.int64)
+    matrix[rows.get_indexer(sample[counted]), columns.get_indexer(gene[counted])] = 1
+    return pd.DataFrame(matrix, rows, columns)
 
 
 def _gene_key(name: str) -> str:

@@ -10,6 +10,7 @@ from scipy.spatial.distance import squareform
 import pibp
 from pibp import InputError, Tree
 from pibp.experiments import side_trees
+from pibp.experiments.side_data import read_mutations, read_samples
 
 
 def shared_depth(tree):
@@ -120,3 +121,38 @@ def test_a_mutation_table_gives_the_tree_of_its_matrix(run_cli, tmp_path, kind):
     listed = run_cli("tree", kind, maf, "--mutations", "--genes", "TP53,MLL3", "--samples", samples)
     assert listed.out == run_cli("tree", kind, matrix).out
     assert Tree.from_newick(listed.out).n_leaves == 5
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "s1\ns2\n\ns3\ns1\n",
+        'Sample ID\r\n"s1"\r\n"s2"\r\n"s3"\r\n',
+        "My study\n\ns1,\ns2,\ns3,\n",
+        "# exported today\ns1\ns2\ns3\n",
+        "age;sample\n31;s1\n45;s2\n27;s3\n",
+        "stable_id: all\ncase_list_ids: s1\ts2\ts3\n",
+    ],
+)
+def test_a_list_of_samples_reads_the_same_however_it_was_saved(tmp_path, content):
+    (tmp_path / "samples.txt").write_text(content)
+    assert read_samples(tmp_path / "samples.txt") == ["s1", "s2", "s3"]
+
+
+def test_labels_that_look_like_a_title_or_a_heading_are_kept(tmp_path):
+    for labels in ["oak 1", "", "oak 2", "oak 3"], ["left leaf", "right leaf"]:
+        (tmp_path / "samples.txt").write_text("\n".join(labels))
+        assert read_samples(tmp_path / "samples.txt") == list(filter(None, labels))
+    (tmp_path / "samples.txt").write_text("s1,a\ns2,b\n")
+    with pytest.raises(InputError, match="several columns"):
+        read_samples(tmp_path / "samples.txt")
+
+
+def test_letter_case_neither_splits_a_gene_nor_loses_a_sample(tmp_path):
+    (calls := tmp_path / "calls.csv").write_text("sample,gene\ns1,TP53\ns2,tp53\n")
+    assert read_mutations(calls).to_numpy().tolist() == [[1], [1]]
+    with pytest.raises(InputError, match="'s2', and the list has 'S2'"):
+        read_mutations(calls, ["s1", "S2"])
+    calls.write_text("sample,gene,Variant_Classification\ns1,TP53,Silent\n")
+    with pytest.raises(InputError, match="no somatic, coding mutation"):
+        read_mutations(calls)
