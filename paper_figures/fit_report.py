@@ -3,9 +3,12 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import rc_context
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
@@ -18,6 +21,8 @@ from pibp.sampler.posterior import Posterior
 
 MIN_HOLDERS = 5
 _DRAWN_FACTORS, _LISTED_FACTORS, _SIMILARITY_ROWS, _TRACE_POINTS = 60, 20, 200, 1000
+# Solving for margins and for the titles' places would cost more than drawing.
+_FIXED_LAYOUT: Any = {"figure.constrained_layout.use": False, "axes.titley": 1.0}
 
 
 def write_report(
@@ -36,7 +41,7 @@ def write_report(
         PROVENANCE: "versions and timings",
     }
     settings = [f"{name} = {value}" for name, value in posterior.settings.items() if value is not None]
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), rc_context(_FIXED_LAYOUT):
         # The tables give labels in any script, but the figures' font draws only some.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         sections = [
@@ -61,6 +66,12 @@ def write_report(
 
 def _has_forks(posterior: Posterior) -> bool:
     return len(posterior.tree.parent) > posterior.tree.n_leaves + 1
+
+
+def _set_margins(figure: Figure, left: float, right: float, bottom: float, top: float, **gaps: float) -> None:
+    """The margins are in inches."""
+    width, height = figure.get_size_inches()
+    figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height, **gaps)
 
 
 def _summary(posterior: Posterior, diagnostics: Diagnostics, notes: list[str]) -> list[str]:
@@ -89,6 +100,9 @@ def _factors(posterior: Posterior, Z: pd.DataFrame, order: NDArray[np.int64]) ->
     else:
         axes = figure.subplots()
     tree_plot.draw_factors(axes, Z.to_numpy()[order, :_DRAWN_FACTORS], Z.index[order])
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    names = max((label.get_window_extent(renderer).width for label in axes.get_yticklabels()), default=0)
+    _set_margins(figure, left=0.05, right=0.15 + names / figure.dpi, bottom=0.42, top=0.05, wspace=0.02)
     shown = f"the {_DRAWN_FACTORS} largest of its {K}" if K > _DRAWN_FACTORS else f"its {K}"
     caption = f"The draw of Z with the highest posterior density: one row a sample, and {shown} factors."
     blocks: list[str] = [page.image(figure, caption)]
@@ -96,9 +110,8 @@ def _factors(posterior: Posterior, Z: pd.DataFrame, order: NDArray[np.int64]) ->
         return ["The best draw has no factors.", *blocks]
     caption = (
         "The largest factors. A chain counts if its own best draw has a factor with a Jaccard index of "
-        "at least "
-        f"{factor_summaries.SAME_FACTOR}. The prototype is the holder that shares the most factors with "
-        "others."
+        f"at least {factor_summaries.SAME_FACTOR}. The prototype is the holder that shares the most factors "
+        "with others."
     )
     blocks.append(page.table(factor_summaries.factor_table(posterior, _LISTED_FACTORS), caption))
     if len(clades := factor_summaries.clade_table(posterior.tree, Z, 10)):
@@ -115,6 +128,7 @@ def _similarity(posterior: Posterior, order: NDArray[np.int64]) -> list[str]:
         figure.colorbar(image, ax=axes, shrink=0.85)
         axes.set_title(f"Posterior {name} of $ZZ^T$")
         axes.set_axis_off()
+    _set_margins(figure, left=0.05, right=0.25, bottom=0.05, top=0.25, wspace=0.1)
     which = "Samples are" if len(rows) == len(order) else f"{len(rows)} evenly spaced samples are shown,"
     caption = f"The number of factors that two samples share. {which} in the order of the figure above."
     return [page.image(figure, caption)]
@@ -151,6 +165,10 @@ def _traces(posterior: Posterior) -> Figure:
         axes.set_title(name)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=trace.dtype.kind == "i", min_n_ticks=1))
-        axes.ticklabel_format(axis="y", useOffset=False)
+        axes.ticklabel_format(axis="y", useOffset=False, scilimits=(-4, 12))
     figure.supxlabel("draw")
+    digits = [max(len(label.get_text()) for label in axes.get_yticklabels()) for axes in panels.flat]
+    left, *inner = 0.2 + 0.07 * np.reshape(digits, panels.shape).max(axis=0)
+    wspace = 3 * max(inner) / (style.PAGE_WIDTH - left - 0.15 - 2 * max(inner))
+    _set_margins(figure, left=left, right=0.15, bottom=0.45, top=0.25, wspace=wspace, hspace=0.25)
     return figure
