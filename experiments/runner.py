@@ -19,7 +19,7 @@ from pibp.theory.fingerprint import source_digest
 from pibp.theory.progress import progress_bars
 
 # A new release of one of these may change random streams or rounding, and with them a result.
-NUMERICAL_PACKAGES = ("numpy", "scipy", "numba")
+NUMERICAL_PACKAGES = ("numpy", "scipy", "numba", "pibp")
 
 
 class ReplicateError(RuntimeError):

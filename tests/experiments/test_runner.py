@@ -5,6 +5,7 @@ import sys
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
@@ -78,7 +79,7 @@ def test_paired_cases_share_their_seed(tasks, tmp_path):
     assert runner.run(tasks.draw, cases, 3)["value"].nunique() == 6
 
 
-def test_reuse_needs_the_same_parameters_and_code(tasks, tmp_path, caplog):
+def test_reuse_needs_the_same_parameters_and_code(tasks, tmp_path, caplog, monkeypatch):
     runner = Runner(tmp_path / "a", jobs=1)
     first = runner.run(tasks.draw, grid(size=[1, 2]), 2)
     next((tmp_path / "a").rglob("*.json")).write_text("")
@@ -91,7 +92,11 @@ def test_reuse_needs_the_same_parameters_and_code(tasks, tmp_path, caplog):
     fingerprint._source.cache_clear()
     fingerprint.source_digest.cache_clear()
     runner.run(tasks.draw, grid(size=[1, 2]), 2)
-    assert [call["reused"] for call in runner.history] == [0, 3, 2, 0]
+    monkeypatch.setattr(
+        "pibp.experiments.runner.version", lambda name: version(name) + "+" * (name == "pibp")
+    )
+    runner.run(tasks.draw, grid(size=[1, 2]), 2)
+    assert [call["reused"] for call in runner.history] == [0, 3, 2, 0, 0]
 
 
 def test_a_failure_is_reported_and_only_it_is_run_again(tasks, tmp_path):
