@@ -1,8 +1,10 @@
 """What `pibp fit` costs beside its sampling, and how fast tables are read.
 
-Run `python benchmarks/fit_command.py`. Times are CPU seconds.
+Run `python benchmarks/fit_command.py [ROWS…]`; with numbers, only the fits of so many rows run.
+Times are CPU seconds.
 """
 
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -18,6 +20,15 @@ from pibp.experiments import fit_folder
 from pibp.experiments.csv_output import write_csv
 from pibp.experiments.inputs import read_tree
 from pibp.paper_figures.fit_report import write_report
+
+# Rows, columns, factors and sweeps.
+SIZES = [
+    (100_000, 20, 6, 100),
+    (2000, 500, 150, 50),
+    (60, 50_000, 6, 1000),
+    (60, 50_000, 6, None),
+    (200, 200_000, 6, None),
+]
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:
@@ -36,20 +47,25 @@ def write_inputs(folder: Path, n: int, p: int, K: int) -> tuple[Path, Path]:
     return folder / "x.csv", folder / "t.nwk"
 
 
-def large_fit(folder: Path, n: int, p: int, K: int, draws: int) -> None:
+def large_fit(folder: Path, n: int, p: int, K: int, sweeps: int | None) -> None:
+    """Two chains of `sweeps` draws after as many of warm-up or, for None, the defaults of `pibp fit`."""
     data, tree = write_inputs(folder, n, p, K)
+    length = {"chains": 2, "draws": sweeps, "warmup": sweeps} if sweeps else {}
     seconds = {}
-    seconds["pandas.read_csv"], _ = timed(partial(pd.read_csv, data, index_col=0))
+    seconds["pandas.read_csv"] = timed(partial(pd.read_csv, data, index_col=0))[0]
     seconds["matrix"], X = timed(partial(pibp.read_matrix, data))
     seconds["tree"], (X, prior) = timed(partial(read_tree, tree, None, X))
-    seconds["sampling"], posterior = timed(partial(pibp.fit, X, prior, 2, draws, warmup=draws))
+    seconds["sampling"], posterior = timed(partial(pibp.fit, X, prior, **length))
     seconds["saving"], _ = timed(partial(posterior.save, folder / "posterior.nc", overwrite=True))
     seconds["tables"], tables = timed(partial(fit_folder.write_tables, posterior, pibp.preprocess(X), folder))
     seconds["report"], _ = timed(
         lambda: write_report(folder / "index.html", "", posterior, posterior.diagnostics(), [], tables)
     )
     stages = ", ".join(f"{stage} {value:.2f}" for stage, value in seconds.items())
-    print(f"{n} × {p}, {posterior.n_factors.mean():.0f} factors, 2 × ({draws} + {draws}) sweeps: {stages}")
+    chains, draws = posterior.n_factors.shape
+    run = f"{chains} × ({max(posterior.warmup_sweeps)} + {draws}) sweeps"
+    print(f"{n} × {p} ({data.stat().st_size / 1e6:.0f} MB), {posterior.n_factors.mean():.0f} factors, {run}:")
+    print(f"  {stages}", flush=True)
 
 
 if __name__ == "__main__":
@@ -58,5 +74,6 @@ if __name__ == "__main__":
         warm = pibp.fit(np.eye(5), draws=10)
         warm.diagnostics()
         warm.save(Path(name) / "warm.nc")
-        for size in ((100_000, 20, 6, 100), (2000, 500, 150, 50), (60, 50_000, 6, 1000)):
-            large_fit(Path(name), *size)
+        for size in SIZES:
+            if not sys.argv[1:] or str(size[0]) in sys.argv[1:]:
+                large_fit(Path(name), *size)

@@ -26,6 +26,7 @@ def write_tree(labels: list[str], name: str) -> None:
     n = len(labels)
     pairs = [(n + i - 1 if i else 0, i + 1) if name == "ladder" else (2 * i, 2 * i + 1) for i in range(n - 1)]
     linkage = np.column_stack([pairs, np.sort(rng.random(n - 1)), np.full(n - 1, 2)])
+    np.save(f"{name}.npy", linkage)
     with open(f"{name}.nwk", "w") as file:
         file.write(pibp.Tree.from_linkage(linkage, labels).to_newick())
 
@@ -33,8 +34,8 @@ def write_tree(labels: list[str], name: str) -> None:
 def write_all(n: int) -> None:
     Z = table(1 * (rng.random((n, 7)) < 0.25), "factors")
     tall = table(simulate_data(Z, 35, 1.0, 0.6, rng), "tall").to_numpy()
-    table(np.where(rng.random(tall.shape) < 0.1, np.nan, tall), "gaps")
-    table(factor_data(45, 10 * n, 5), "wide")
+    gaps = table(np.where(rng.random(tall.shape) < 0.1, np.nan, tall), "gaps")
+    wide = table(factor_data(45, 10 * n, 5), "wide")
     table(factor_data(300, 120, round(n**0.5)), "many")
     for name in ("ladder", "balanced"):
         write_tree(list(Z.index), name)
@@ -54,7 +55,15 @@ def write_all(n: int) -> None:
         "atoms.npy", rng.normal(0, 2, (25, 6))[:, blocks] * rng.choice([-1, 1], n) + rng.normal(size=(25, n))
     )
     np.save("signal.npy", 5 * np.sign(np.sin(np.linspace(0, 20, 20 * n))) + rng.normal(size=20 * n))
+    np.save("gram.npy", wide @ wide.T)
+    np.save("shared.npy", Z.iloc[:6] @ Z.iloc[:6].T)
+    np.save("blocks.npy", blocks)
+    pd.Series(blocks, Z.index, name="group").to_csv("groups.csv")
+    calls = {"sample": np.repeat(Z.index, 20), "gene": [f"g{k}" for k in rng.integers(300, size=20 * n)]}
+    pd.DataFrame(calls).to_csv("calls.csv", index=False)
+    gaps.to_excel("gaps.xlsx")
     pibp.fit(tall, chains=2).save("saved.nc")
+    pibp.fit(gaps, chains=2, draws=100).save("gaps.nc")
 
 
 if __name__ == "__main__":

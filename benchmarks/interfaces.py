@@ -1,7 +1,7 @@
 """Wall time and peak memory of each command and public function, and the targets for start-up and cores.
 
 Run `python benchmarks/interfaces.py [WORD…]` on a quiet machine. With words, only the parts and rows whose
-names contain one of them run. All of it takes about a quarter of an hour.
+names contain one of them run. All of it takes about twenty minutes.
 """
 
 import contextlib
@@ -13,6 +13,7 @@ import resource
 import subprocess
 import sys
 import time
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +23,7 @@ STRUCTURED = {
     "block_model": ["graph"],
     "graphon": ["graph"],
     "sparse_regression": ["design", "response"],
+    "weak_lq_regression": ["design", "response"],
     "aggregation": ["design", "response"],
     "group_sparsity": ["design", "responses"],
     "multi_task": ["predictors", "tasks"],
@@ -30,13 +32,45 @@ STRUCTURED = {
     "binary_factors": ["cells"],
     "wavelets": ["signal"],
 }
+POSTERIOR = [
+    "diagnostics()",
+    "factors(0, -1)",
+    "similarity()",
+    "similarity_sd()",
+    "similarity_norm()",
+    "squared_error(csv('factors').to_numpy())",
+    "truncated_n_factors()",
+    "loadings()",
+    "save('again.nc', overwrite=True)",
+]
+# Enumeration is for a few samples, so it has one size.
+THEORY = [
+    "prior_mass.log_rate(npy('blocks') == 0, pibp.Tree.read('ladder.nwk'), 30)",
+    "prior_mass.harmonic({n})",
+    "group_mass.certified_log_rate([{n} // 3, 0], [{n}, {n}], 0.4)",
+    "group_mass.certified_log_mass([([{n} // 3, 0], 2, 1), ([{n}, 7], 1, 1)], [{n}, {n}], 0.4)",
+    "prior_draws.draw_poisson(pibp.Tree.read('ladder.nwk'), 3, 0)",
+    "prior_draws.draw_stick_breaking(pibp.Tree.read('ladder.nwk'), 3, 0)",
+    "prior_draws.draw_buffet({n}, 3, 0)",
+    "factor_model.simulate_data(csv('factors'), 35, rng=0)",
+    "factor_model.simulate_gram(csv('factors'), 10**6, rng=0)",
+    "factor_model.log_likelihood(csv('factors'), csv('gaps'))",
+    "factor_model.similarity(csv('factors'))",
+    "factor_model.degrees(csv('factors'))",
+    "factor_model.prototypes(csv('factors'), npy('blocks'))",
+    "factor_model.decompose(csv('factors'), npy('blocks'))",
+    "enumeration.enumerate_classes(pibp.Tree.star(4), 6)",
+    "enumeration.binary_factorisations(npy('shared'))",
+]
 # A row is a command, or a Python expression in which `csv` reads a table and `npy` an array.
 ROWS = [
     "pibp fit tall.csv --out out --overwrite",
     "pibp fit gaps.csv --tree balanced.nwk --out out --overwrite",
     "pibp fit wide.csv --out out --overwrite",
     "pibp compare tall.csv --tree balanced.nwk --draws 50",
+    "pibp tree groups groups.csv",
     "pibp tree dendrogram tall.csv",
+    "pibp tree dendrogram calls.csv --mutations",
     "pibp tree logic factors.csv",
     "pibp mass factors.csv --tree ladder.nwk",
     "pibp bound factors.csv --tree balanced.nwk",
@@ -48,21 +82,31 @@ ROWS = [
     "pibp.fit(csv('tall'), pibp.Tree.read('ladder.nwk')).best()",
     "pibp.fit(csv('many')).best()",
     "pibp.fit(csv('tall'), method='miller').best()",
-    "pibp.load('saved.nc').diagnostics()",
-    "pibp.load('saved.nc').similarity_sd()",
-    "pibp.load('saved.nc').save('again.nc', overwrite=True)",
+    "pibp.fit(pibp.Gram(npy('gram'), 10 * {n})).best()",
+    *(f"pibp.load('saved.nc').{member}" for member in POSTERIOR),
+    "pibp.load('gaps.nc').imputed()",
     "pibp.compare(csv('gaps'), pibp.Tree.read('ladder.nwk'), draws=50)",
     "pibp.log_prior_mass(csv('factors'), pibp.Tree.read('balanced.nwk'))",
     "pibp.bound(n={n}, k0=12, shared=3, eta=0.4)",
     "pibp.check_claim('theorem-4.2/whole-groups', n={n}, K0=9, Kstar=2, eta=0.4, kappa=1)",
+    "pibp.read_matrix('wide.csv')",
+    "pibp.read_matrix('gaps.xlsx')",
     "pibp.preprocess(csv('wide'), standardise=True, top=50)",
     "pibp.with_strength(pibp.Tree.read('ladder.nwk'), 0.3).to_newick()",
+    "pibp.Tree.from_newick(Path('balanced.nwk').read_text())",
+    "pibp.Tree.from_linkage(npy('ladder'))",
+    "pibp.Tree.from_groups(npy('blocks'))",
+    "pibp.Tree.star({n})",
     "pibp.dendrogram_tree(csv('tall'))",
     "pibp.logic_tree(csv('factors'))",
     *(
         f"pibp.structured.{model}({', '.join(f'npy({name!r})' for name in names)}).mean()"
         for model, names in STRUCTURED.items()
     ),
+    "pibp.structured.sample(pibp.sampler.structured.models.binary_factors.FactorModel(npy('cells')))",
+    "pibp.structured.draw_laplace(npy('cells'), 0.1, np.random.default_rng(0))",
+    "pibp.structured.log_laplace_density(np.ones(90), npy('cells'), 0.1)",
+    *(f"theory.{call}" for call in THEORY),
 ]
 
 
@@ -81,14 +125,11 @@ def measure_here(row: str) -> None:
         else:
             import numpy as np
 
-            eval(
-                row,
-                {
-                    "pibp": pibp,
-                    "csv": lambda f: pibp.read_matrix(f"{f}.csv"),
-                    "npy": lambda f: np.load(f"{f}.npy"),
-                },
-            )
+            if row.startswith("theory."):
+                import_module("pibp." + row.partition("(")[0].rpartition(".")[0])
+            names = {"pibp": pibp, "theory": import_module("pibp.theory"), "np": np, "Path": Path}
+            names |= {"csv": lambda f: pibp.read_matrix(f"{f}.csv"), "npy": lambda f: np.load(f"{f}.npy")}
+            eval(row, names)
         seconds.append(time.perf_counter() - began)
     print(json.dumps([*seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))
 
