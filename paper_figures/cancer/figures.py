@@ -58,9 +58,8 @@ def figure_4(each: Study) -> list[str]:
     plots.add_caveat(figure, each.caveat)
     caption = (
         "The tree, each tumour's subtype, and the best draw of all chains. Right: principal components "
-        "of the "
-        "genes that load most on the factors that lean most to each subtype. The subtypes chose those two "
-        "factors, so the separation illustrates them and is not a test."
+        "of the genes that load most on the factors that lean most to each subtype. The subtypes chose those "
+        "two factors, so the separation illustrates them and is not a test."
     )
 
     overlaps = overlaps_by_chain(Z[table.index], posterior)
@@ -68,9 +67,8 @@ def figure_4(each: Study) -> list[str]:
     table["top_genes"] = [", ".join(study.top_genes(loadings, factor)) for factor in table.index]
     leading = (
         "The leading factors: holders by subtype, the Basal-like share less the HER2 share, Fisher's "
-        "exact test "
-        f"times the {len(table)} factors, and the chains whose best draw has the factor (Jaccard index at "
-        f"least {SAME_FACTOR})."
+        f"exact test times the {len(table)} factors, and the chains whose best draw has the factor (Jaccard "
+        f"index at least {SAME_FACTOR})."
     )
     beside = _subtype_rows(each, posterior, table, pair)
     return [
@@ -177,11 +175,8 @@ def figure_5(each: Study) -> list[str]:
 
 @needs_data("Figure 6: the same tumours under the IBP")
 def figure_6(each: Study) -> list[str]:
-    fits, subtype, run = (
-        {prior: each.posterior(prior) for prior in ("pIBP", "IBP")},
-        each.cohort.subtype,
-        each.run,
-    )
+    subtype, run = each.cohort.subtype, each.run
+    fits = {prior: each.posterior(prior) for prior in ("pIBP", "IBP")}
     best = {prior: posterior.best() for prior, posterior in fits.items()}
     figure, axes = style.subplots(1, 4, height=5.0, width_ratios=[0.05, 1, 0.05, 1])
     for strip, panel, prior in ((axes[0], axes[1], "IBP"), (axes[2], axes[3], "pIBP")):

@@ -8,6 +8,7 @@ import pytest
 from pibp.experiments.contraction import study
 from pibp.experiments.simulation_tables import study as tables
 from pibp.paper_figures import style
+from pibp.paper_figures.contraction import copies
 
 
 @pytest.fixture
@@ -62,3 +63,31 @@ def test_the_design_figures_are_drawn(reproduce, tmp_path):
     reproduce("figure-1", "figure-3", drawn=True)
     assert (tmp_path / "figure-1.png").read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / "figure-3.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_right_tree_lowers_the_threshold_and_a_wrong_one_does_not(reproduce, tmp_path):
+    reproduce("contraction-eta")
+    threshold = pd.read_csv(tmp_path / "contraction-eta.csv").set_index(["prior", "eta"])["threshold"]
+    # The full run finds a factor of 5, and these four replicates have an error of about 20%.
+    # At η = 0 both priors are the IBP.
+    assert threshold["pIBP", 0] > 1.5 * threshold["pIBP", 0.5]
+    assert threshold["mispIBP", 0.5] > 1.5 * threshold["pIBP", 0.5]
+    assert threshold["pIBP", 0] == pytest.approx(threshold["mispIBP", 0], rel=0.5)
+
+
+def test_the_sampler_agrees_with_the_sum_over_copies_and_not_with_a_wrong_sum(
+    reproduce, tmp_path, monkeypatch
+):
+    # The chance of any false alarm among the 20 points is 5%, and one is allowed.
+    reproduce("contraction-copies")
+    assert pd.read_csv(tmp_path / "contraction-copies.csv")["agrees"].mean() > 0.9
+    assert pd.read_csv(tmp_path / "contraction-copy-laws.csv")["law"].str.partition(":")[0].tolist() == [
+        "IBP",
+        "pIBP",
+    ]
+    curves = copies._curves
+    monkeypatch.setattr(
+        copies, "_curves", lambda *args, **more: curves(*args, **more).eval("summed = 5 * summed")
+    )
+    reproduce("contraction-copies")
+    assert pd.read_csv(tmp_path / "contraction-copies.csv")["agrees"].mean() < 0.8

@@ -144,7 +144,9 @@ def test_the_figures_find_planted_factors(run_cli, tmp_path, monkeypatch, server
     assert tests["p_permutation"] < 0.001
     held = pd.read_csv(out / "figure-4.csv").query("quantity == 'held by'")
     assert held["published"].iloc[0] == "74 of 81 Basal-like, 10 of 53 HER2"
-    assert "18 of 18 Basal-like, 0 of 13 HER2" in held["ours"].iloc[0] or "0 of 18" in held["ours"].iloc[1]
+    # In centred data a factor and its complement fit alike.
+    assert held["ours"].iloc[0] in [f"18 of 18 Basal-like, {k} of 13 HER2" for k in (0, 3)]
+    assert held["ours"].iloc[1] in [f"0 of 18 Basal-like, {k} of 13 HER2" for k in (10, 13)]
 
 
 def test_without_data_nothing_is_drawn_or_fetched(run_cli, tmp_path, server):
