@@ -8,16 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pandas.api.types import infer_dtype
 
+from pibp.sampler.arrays import as_numbers
 from pibp.theory.errors import InputError
 from pibp.theory.scalars import whole
 from pibp.theory.tree import Tree
 from pibp.theory.tree_pass import Floats
 
 MAX_ROWS = 1_000_000
-MAX_CELLS = 200_000_000
-_NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty")
 
 
 class Gram(NamedTuple):
@@ -64,29 +62,14 @@ def _square_root(gram: Floats, rank: int) -> Floats:
 
 
 def _as_matrix(X: Any) -> Floats:
-    shape = np.shape(X) if hasattr(X, "shape") else (len(X),) if hasattr(X, "__len__") else ()
-    if math.prod(shape) > MAX_CELLS or (shape and shape[0] > MAX_ROWS):
-        raise InputError(f"X has shape {shape}; the limits are {MAX_ROWS:,} rows and {MAX_CELLS:,} cells.")
-    if isinstance(X, pd.DataFrame):
-        for name, dtype in X.dtypes.items():
-            if dtype.kind not in "biuf" and infer_dtype(X[name]) not in _NUMERIC_OBJECTS:
-                raise InputError(
-                    f"Column {name!r} of X holds {infer_dtype(X[name])} values, not numbers; drop it."
-                )
-    elif getattr(getattr(X, "dtype", None), "kind", "f") in "cmM":
-        raise InputError(f"X holds {X.dtype}, not real numbers.")
-    try:
-        if isinstance(X, pd.DataFrame):
-            values = X.to_numpy(dtype=float, na_value=np.nan)
-        else:
-            values = np.ma.filled(np.ma.asarray(X, dtype=float), np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"X must be a dense matrix of numbers, with NaN where missing: {error}.") from error
+    values = as_numbers(X, "X")
     if values.ndim != 2 or values.size == 0:
         raise InputError(
             f"X must have samples in rows and measurements in columns, not shape {values.shape}."
         )
-    return np.array(values, order="C")
+    if len(values) > MAX_ROWS:
+        raise InputError(f"X has {len(values):,} rows, which is over the limit of {MAX_ROWS:,}.")
+    return values.copy()
 
 
 def _tree_for(X: Any, n: int, tree: Tree | None) -> Tree:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pibp.sampler.structured.inputs import Axes, as_numbers, label_order
+from pibp.sampler.arrays import as_numbers
+from pibp.sampler.structured.inputs import Axes, label_order
 from pibp.theory.errors import InputError
 
 MOST_NODES = 1_000_000

@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from pibp.sampler.arrays import as_numbers
 from pibp.theory.errors import InputError
-
-MOST_CELLS = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -32,25 +30,6 @@ class Matrix:
     values: np.ndarray
     axes: Axes
     was_vector: bool
-
-
-def check_cells(name: str, shape: tuple[int, ...]) -> None:
-    if np.prod(shape, dtype=float) > MOST_CELLS:
-        size = " × ".join(f"{length:,}" for length in shape)
-        raise InputError(f"{name} would be {size}, which is over the limit of {MOST_CELLS:,} cells")
-
-
-def as_numbers(data: Any, name: str) -> np.ndarray:
-    check_cells(name, getattr(data, "shape", ()))
-    if np.ma.is_masked(data):
-        raise InputError(f"{name} has masked cells; structured models need complete data")
-    try:
-        values = data.toarray() if sparse.issparse(data) else np.asarray(data)
-        if values.dtype.kind in "cmM":
-            raise TypeError(f"it holds {values.dtype}")
-        return np.ascontiguousarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold real numbers only, in rows of equal length ({error})") from None
 
 
 def as_matrix(data: Any, name: str) -> Matrix:

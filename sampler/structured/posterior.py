@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pibp.sampler.arrays import check_cells
 from pibp.sampler.convergence import convergence_table
 from pibp.sampler.structured.driver import Run
-from pibp.sampler.structured.inputs import Axes, check_cells
+from pibp.sampler.structured.inputs import Axes
 from pibp.sampler.structured.model import State
 from pibp.sampler.structured.projection import Projection
 from pibp.theory.errors import InputError

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pibp.sampler.arrays import check_cells
 from pibp.sampler.structured.design import Design
 from pibp.sampler.structured.driver import Run
-from pibp.sampler.structured.inputs import Axes, check_cells
+from pibp.sampler.structured.inputs import Axes
 from pibp.sampler.structured.posterior import Posterior, quantile_band
 
 

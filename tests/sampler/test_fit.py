@@ -117,7 +117,7 @@ ROWS = np.arange(6.0).reshape(3, 2)
         (pd.DataFrame(ROWS, list("xyz"), list("ab")), {"tree": pibp.Tree.star("ab")}, "transpose"),
         (np.full((2, 2), np.nan), {}, "missing"),
         (np.zeros((2, 2)), {}, "nothing to fit"),
-        (np.broadcast_to(1.0, (10**5, 10**5)), {}, "limits"),
+        (np.broadcast_to(1.0, (10**5, 10**5)), {}, "over the limit"),
         (ROWS, {"tree": pibp.Tree.star(4)}, "3 rows and the tree 4"),
         (ROWS, {"tree": "(a,b);"}, "pibp.Tree"),
         (ROWS, {"chains": 0}, "chains"),

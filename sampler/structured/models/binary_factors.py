@@ -5,10 +5,11 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from pibp.sampler.arrays import check_cells
 from pibp.sampler.structured.code_moves import CodeModel
 from pibp.sampler.structured.code_search import CodeSearch, extreme_rotation, nearest_codes
 from pibp.sampler.structured.driver import Options, sample
-from pibp.sampler.structured.inputs import Axes, as_matrix, check_cells
+from pibp.sampler.structured.inputs import Axes, as_matrix
 from pibp.sampler.structured.model import Judge, State
 from pibp.sampler.structured.posterior import Posterior
 from pibp.sampler.structured.projection import Bilinear

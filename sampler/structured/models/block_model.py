@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
+from pibp.sampler.arrays import check_cells
 from pibp.sampler.structured.driver import Options, sample
 from pibp.sampler.structured.graphs import Graph, as_graph
-from pibp.sampler.structured.inputs import check_cells
 from pibp.sampler.structured.model import Judge, Model, State, Target
 from pibp.sampler.structured.node_moves import Nodes, ordered_pairs
 from pibp.sampler.structured.partition_moves import block_sums, indicators
