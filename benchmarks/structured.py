@@ -4,10 +4,12 @@
 
 Each WORD selects the cases whose name contains it. Our fits use their defaults, so they are told neither the
 noise scale nor the size of the structure. A peer that needs a size is told the true one. Times are CPU
-seconds for the fit and its estimate, after compilation, and each figure is a mean over the seeds.
+seconds for the fit and its estimate, after compilation, and each figure is a mean over the seeds. The
+last column gives our error with the other setting of D: "auto" where the default is 0.5, and the reverse.
 """
 
 import argparse
+import inspect
 import time
 import warnings
 from collections.abc import Callable
@@ -97,8 +99,8 @@ class Case:
     peers: dict[str, Method]
     measure: Callable[[Sample, np.ndarray], float] = squared_error
 
-    def ours(self, data: Sample, **settings: float) -> np.ndarray:
-        posterior = self.model(*data.inputs, **settings)
+    def ours(self, data: Sample, **settings: float | str) -> np.ndarray:
+        posterior = self.model(*data.inputs, jobs=1, **settings)
         return posterior.labels() if self.measure is rand_index else posterior.mean()
 
 
@@ -229,6 +231,10 @@ def measured(case: Case, method: Method, samples: list[Sample]) -> np.ndarray:
     return np.mean(results, axis=0)
 
 
+def rounded(figure: float) -> str:
+    return np.format_float_positional(figure, 3, fractional=False, trim="-")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("words", nargs="*", default=[""])
@@ -236,19 +242,21 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=1000)
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", module="sklearn")
-    print("| case | peer | ours | peer's | ratio | our s | peer's s | time ratio | ours at D = 0.1 |")
+    print("| case | peer | ours | peer's | ratio | our s | peer's s | time ratio | other D |")
     print("| --- " * 9 + "|")
     for case in (case for case in CASES if any(word in case.name for word in arguments.words)):
         seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
         samples = [case.simulate(np.random.default_rng(seed)) for seed in seeds]
         case.ours(samples[0])
         ours = measured(case, case.ours, samples)
-        lighter = measured(case, partial(case.ours, D=0.1), samples)[0]
+        D = 0.5 if inspect.signature(case.model).parameters["D"].default == "auto" else "auto"
+        other = ""
+        if case.model is not structured.block_model:
+            other = f"{rounded(measured(case, partial(case.ours, D=D), samples)[0])} ({D})"
         for name, peer in case.peers.items():
             theirs = measured(case, peer, samples)
-            figures = [*np.column_stack([ours, theirs, ours / theirs]).ravel(), lighter]
-            cells = [np.format_float_positional(x, 3, fractional=False, trim="-") for x in figures]
-            print(f"| {case.name} | {name} | {' | '.join(cells)} |", flush=True)
+            cells = map(rounded, np.column_stack([ours, theirs, ours / theirs]).ravel())
+            print(f"| {case.name} | {name} | {' | '.join(cells)} | {other} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ PRODUCERS: tuple[Producer, ...] = (
     Producer("figure-6", "cancer.figures:figure_6", "The same under the IBP (needs data)", reduced=False),
     # Structured linear models
     Producer("structured-rates", "structured.rates:loss_against_complexity", "Loss against ε, by example"),
-    Producer("structured-oracle", "structured.rates:oracle_inequalities", "The three oracle inequalities"),
+    Producer("structured-oracle", "structured.oracle:oracle_inequalities", "The three oracle inequalities"),
     Producer("structured-sensitivity", "structured.settings:sensitivity", "Sensitivity to D and λ"),
     Producer("structured-correction", "structured.settings:correction", "The prior without its correction"),
     Producer("structured-bridge", "structured.bridge:produce", "Both papers' priors on binary factors"),

@@ -14,16 +14,15 @@ from pibp.experiments.tables import column_key, find_column, read_table
 from pibp.theory.errors import InputError
 
 
-def read_inputs(
-    files: list[Path], transpose: bool, response: list[str], ignore: list[str], layout: dict[str, Any]
-) -> list[Any]:
+def read_inputs(files: list[Path], transpose: bool, response: list[str], layout: dict[str, Any]) -> list[Any]:
     """One matrix, or X and Y. Y is a second file, or the `response` columns of the first."""
-    first = read_matrix(files[0], transpose, ignore=ignore, **layout)
+    first = read_matrix(files[0], transpose, **layout)
     if response:
         named = first.rename(columns=str)
         Y = pd.concat([find_column(named, files[0], name) for name in response], axis=1)
         return [named.drop(columns=Y.columns), Y]
-    matrices = [first, *(read_matrix(path, **layout) for path in files[1:])]
+    shared = {option: value for option, value in layout.items() if option != "ignore"}
+    matrices = [first, *(read_matrix(path, **shared) for path in files[1:])]
     if len(files) == 2 and len(matrices[1]) == 1 < len(first):  # y, saved as one row
         matrices[1] = matrices[1].T
     return matrices

@@ -138,7 +138,8 @@ def measure(seed: int, example: str, size: int, strength: float) -> dict[str, fl
     chosen = EXAMPLES[example]
     data, epsilon = chosen.draw(size, strength, np.random.default_rng(seed))
     is_graph = chosen.fit is block_model
-    posterior = chosen.fit(*data.inputs, sigma=EDGE_SIGMA if is_graph else 1.0, seed=seed, **SHORT_CHAIN)
+    sigma = EDGE_SIGMA if is_graph else 1.0
+    posterior = chosen.fit(*data.inputs, sigma=sigma, D=0.5, seed=seed, **SHORT_CHAIN)
     found = losses(posterior, data.signal, is_graph)
     return {"epsilon": epsilon, "loss": found["draw_losses"].mean(), "loss_of_mean": found["loss_of_mean"]}
 

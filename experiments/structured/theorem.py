@@ -24,8 +24,8 @@ bias, oracle = (p - s) / 16, epsilon("sparse-regression")
 @cache
 def _simulated(p: int, s: int, D: float) -> np.ndarray:
     from pibp.sampler.structured.driver import sample
-    from pibp.sampler.structured.models.wavelets import Sequence
     from pibp.sampler.structured.posterior import Posterior
+    from pibp.sampler.structured.sequence_model import Sequence
 
     refuse_above(20_000, p=p)
     theta, rows = np.where(np.arange(p) < s, HEIGHT, 1 / 4), []
@@ -72,9 +72,8 @@ def _part(number: int, title: str, left: Any, right: Any) -> Claim:
         depends_on=["slm-equation-5/sparse-regression", "slm-equation-7/sparse-regression"],
         reconstructed=True,
         note="In expectation, with δ = 1/4 and λ = 0.1. Y = θ + N(0, I), where θ has s entries of "
-        f"{HEIGHT} and "
-        "the rest 1/4. The paper's constants are not explicit. `pibp reproduce structured-oracle` "
-        "has more models.",
+        f"{HEIGHT} and the rest 1/4. The paper's constants are not explicit. "
+        "`pibp reproduce structured-oracle` has more models.",
         checks=[
             on_grid(grid([{p: 32, s: 2}, {p: 256, s: 8}, {p: 1024, s: 64}], {D: ["1/2", 2, 4]}), along=p)
         ],

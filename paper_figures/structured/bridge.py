@@ -29,22 +29,20 @@ def produce(run: Run) -> page.Section:
     last = means.xs(widths[-1], level="p")
     tied = last.loc["tied bases", "similarity_error"]
     blocks = [
-        f"With n = {bridge.N} and K = 3, all three priors recover ZA: at p = {widths[-1]} the error "
-        "is at most "
-        f"{last['signal_error'].max():.2f} K(n + p). Where the span of Z₀ has other binary bases, as "
-        "it does when "
-        f"two factors are disjoint, the squared error in ZZᵀ stays at {tied['structured']:.0f} under the "
-        f"structured prior, against {tied['IBP']:.2g} under the IBP and {tied['pIBP']:.2g} under the pIBP.",
-        "The elliptical Laplace density depends on A only through ‖ZA‖, so all bases of one span tie "
-        "on every "
-        "data set. The Indian buffet's independent loadings give X the covariance ZZᵀ, which breaks the tie. "
-        "Where the basis is unique there is no tie to break, and the structured prior's error is "
+        f"With n = {bridge.N} and K = 3, all three priors recover ZA: at p = {widths[-1]} the error is at "
+        f"most {last['signal_error'].max():.2f} K(n + p). Where the span of Z₀ has other binary bases, as it "
+        f"does when two factors are disjoint, the squared error in ZZᵀ stays at {tied['structured']:.0f} "
+        f"under the structured prior, against {tied['IBP']:.2g} under the IBP and {tied['pIBP']:.2g} under "
+        "the pIBP.",
+        "The elliptical Laplace density depends on A only through ‖ZA‖, so all bases of one span tie on "
+        "every data set. The Indian buffet's independent loadings give X the covariance ZZᵀ, which breaks "
+        "the tie. Where the basis is unique there is no tie to break, and the structured prior's error is "
         f"{last.loc[('one basis', 'structured'), 'similarity_error']:.2g}.",
         run.figure(
             figure,
             "structured-bridge",
-            "The error of the posterior mean of ZA, and the mean error of draws of ZZᵀ, with "
-            "standard errors.",
+            "The error of the posterior mean of ZA, and the mean error of draws of ZZᵀ, with standard "
+            "errors.",
         ),
         run.table(
             means.reset_index().rename(columns=MEASURES),

@@ -1,21 +1,16 @@
-"""The folder that `pibp structured` fills: tables, draws and a page."""
+"""The page that `pibp structured` writes."""
 
-import json
 import logging
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pibp.experiments.csv_output import write_csv
 from pibp.paper_figures import page, style
 from pibp.sampler.convergence import R_HAT_LIMIT
 from pibp.sampler.structured.posterior import Estimate
-from pibp.theory.atomic import replacing
-from pibp.theory.errors import InputError
 
-POSTERIOR, REPORT, PROVENANCE = "posterior.nc", "index.html", "provenance.json"
 TABLES = {
     "mean": "the posterior mean of the signal",
     "sd": "the posterior standard deviation of the signal",
@@ -36,48 +31,17 @@ TABLES = {
 _SHOWN_ROWS, _SHOWN_COLUMNS = 20, 10
 
 
-def check_free(out: Path, inputs: list[Path], overwrite: bool, tables: tuple[str, ...] = ()) -> None:
-    """Refuse to write over an input, or over anything else unless asked to."""
-    for path in (out / name for name in (POSTERIOR, REPORT, PROVENANCE, *tables)):
-        if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
-            raise InputError(f"{path} is an input, and a result would replace it; change --out.")
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} exists; replace it with --overwrite, or change --out.")
-
-
-def write_folder(posterior: Estimate, model: str, inputs: list[Path], out: Path, overwrite: bool) -> Path:
-    tables = posterior.tables()
-    names = tuple(f"{name}.csv" for name in tables)
-    stale = _earlier_tables(out) - set(names)
-    check_free(out, inputs, overwrite, (*names, *stale))
-    out.mkdir(parents=True, exist_ok=True)
-    for name, table in zip(names, tables.values(), strict=True):
-        write_csv(table, out / name, float_format="%.10g")
-    for name in stale:
-        (out / name).unlink(missing_ok=True)
-    posterior.save(out / POSTERIOR, overwrite)
-    record = {"model": model, "inputs": [file.name for file in inputs], **posterior.settings, "tables": names}
-    with replacing(out / PROVENANCE) as scratch:
-        scratch.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
-    title = f"{model.replace('-', ' ').capitalize()}: {', '.join(file.name for file in inputs)}"
-    page.write_page(out / REPORT, title, _sections(posterior, tables))
-    return out / REPORT
-
-
-def _earlier_tables(out: Path) -> set[str]:
-    try:
-        listed = set(json.loads((out / PROVENANCE).read_bytes())["tables"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
-    return listed & {f"{name}.csv" for name in TABLES}
-
-
-def _sections(posterior: Estimate, tables: dict[str, pd.DataFrame]) -> list[page.Section]:
+def sections(posterior: Estimate, tables: dict[str, pd.DataFrame]) -> list[page.Section]:
     settings, diagnostics = posterior.settings, posterior.diagnostics()
     warnings = []
     if (worst := diagnostics["r_hat"].max()) > R_HAT_LIMIT:
         warnings.append(
             f"R-hat reaches {worst:.2f}, so the stated uncertainty is rough. Ask for more --draws."
+        )
+    if settings["failed_searches"]:
+        warnings.append(
+            f"{settings['failed_searches']} of {settings['chains']} searches ended far below the best, and "
+            "their chains took its start. More --chains would try more starts."
         )
     if "mean" not in tables:
         warnings.append(
@@ -87,8 +51,7 @@ def _sections(posterior: Estimate, tables: dict[str, pd.DataFrame]) -> list[page
         logging.getLogger("pibp").warning(warning)
     summary = [
         f"The noise's standard deviation is {settings['sigma']:.4g}, "
-        f"{'estimated from the data' if settings['sigma_estimated'] else 'as given'}. The prior has "
-        f"λ = {settings['lam']:g} and D = {settings['D']:g}; a smaller D keeps weaker structure. "
+        f"{'estimated from the data' if settings['sigma_estimated'] else 'as given'}. {_prior(settings)} "
         f"Chains: {settings['chains']}, of {settings['draws']} draws each.",
         *map(page.notice, warnings),
         page.image(_figure(posterior, tables), "The estimate, and the log posterior density of each chain."),
@@ -98,9 +61,24 @@ def _sections(posterior: Estimate, tables: dict[str, pd.DataFrame]) -> list[page
     ]
     chains = [
         page.table(diagnostics.rename_axis("quantity").reset_index()),
-        "The chains share one start, found by a search, so R-hat cannot show a mode that the search missed.",
+        "Each chain searches for its own start. R-hat cannot show a mode that every search missed.",
     ]
     return [page.Section("Fit", summary), page.Section("Tables", files), page.Section("Chains", chains)]
+
+
+def _prior(settings: dict[str, Any]) -> str:
+    if settings["D"] != "auto":
+        values = f"λ = {settings['lam']:g} and D = {settings['D']:g}"
+        return f"The prior has {values}; a smaller D keeps weaker structure."
+    shares = (
+        f"{part['weight']:.0%} at D = {part['D']:g} and λ = {part['lam']:g}"
+        for part in settings.get("stack", [])
+    )
+    listed = ", ".join(shares)
+    return (
+        f"The result mixes several posteriors, for prediction{': ' * bool(listed)}{listed}. "
+        "For the structure itself, give --D a number, such as 0.5."
+    )
 
 
 def _preview(table: pd.DataFrame) -> str:

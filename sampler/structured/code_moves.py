@@ -92,7 +92,7 @@ class CodeModel(Model):
             )
         self.size = Y.size
         self.total = self.spread = float(np.vdot(Y, Y))
-        self.shape = Y.shape
+        self.shape, self.work = Y.shape, 20 * len(Y) * min(Y.shape)
         self.directions, self.singular_values, _ = np.linalg.svd(Y, full_matrices=False)
         # Residuals depend on Y only through YYᵀ, so a wide Y costs no more than a square one.
         self.rotated = np.ascontiguousarray(self.directions * self.singular_values)
@@ -100,10 +100,6 @@ class CodeModel(Model):
     @abstractmethod
     def index(self, K: int, sparsity: int) -> Index:
         """τ for K columns, with at most `sparsity` entries in a row that are not zero."""
-
-    @abstractmethod
-    def guesses(self, K: int, rng: np.random.Generator) -> list[np.ndarray]:
-        """Codes whose span is near that of the K leading singular vectors."""
 
     def state(self, Z: np.ndarray, sparsity: int) -> State | None:
         """None if Z is not in the family or lacks full rank."""

@@ -1,12 +1,14 @@
 """A start for a matrix of codes: round the leading singular vectors, then add, drop and swap columns."""
 
+from abc import abstractmethod
+from copy import copy
+
 import numpy as np
 
 from pibp.sampler.structured.code_moves import CodeModel
 from pibp.sampler.structured.model import Judge, State
+from pibp.sampler.structured.partition_moves import GREEDY
 from pibp.theory.structured.families import Index
-
-_GREEDY = 1e300
 
 
 def extreme_rotation(directions: np.ndarray, sparse: bool = True) -> np.ndarray:
@@ -39,23 +41,31 @@ def sparsest(codes: np.ndarray, heights: np.ndarray, sparsity: int) -> np.ndarra
     return codes * (np.argsort(np.argsort(-np.abs(heights * codes), axis=1), axis=1) < sparsity)
 
 
-class CodeSearch:
+class CodeSearch(CodeModel):
     """Keeps the best state of each index τ, so that a second search with another judge starts from them."""
 
-    def __init__(self, model: CodeModel) -> None:
-        self._model = model
+    def __init__(self, Y: np.ndarray) -> None:
+        super().__init__(Y)
         self._found: dict[Index, State] = {}
         self._guessed: set[int] = set()
 
-    def __call__(self, judge: Judge, rng: np.random.Generator) -> State:
-        model = self._model
-        self._polish([model.state(np.ones((model.shape[0], 1)), 1)], judge, rng)
-        for K, hope in _promising_widths(model, judge):
+    @abstractmethod
+    def guesses(self, K: int, rng: np.random.Generator) -> list[np.ndarray]:
+        """Codes whose span is near that of the K leading singular vectors."""
+
+    def fork(self) -> "CodeSearch":
+        other = copy(self)
+        other._found, other._guessed = {}, set()
+        return other
+
+    def search(self, judge: Judge, rng: np.random.Generator) -> State:
+        self._polish([self.state(np.ones((self.shape[0], 1)), 1)], judge, rng)
+        for K, hope in _promising_widths(self, judge):
             best = self._best(judge)
             if K not in self._guessed and hope > judge.score(best) and not self._leaves_noise(best):
                 self._guessed.add(K)
-                for Z in model.guesses(K, rng):
-                    self._polish([model.state(Z, int(np.abs(Z).sum(axis=1).max()))], judge, rng)
+                for Z in self.guesses(K, rng):
+                    self._polish([self.state(Z, int(np.abs(Z).sum(axis=1).max()))], judge, rng)
         while True:
             best = self._best(judge)
             larger = self._polish(self._larger(best), judge, rng)
@@ -71,20 +81,20 @@ class CodeSearch:
 
     def _leaves_noise(self, state: State) -> bool:
         """Whether `state` stops at a gap in the spectrum, with no more left over than noise would leave."""
-        model, K = self._model, state.tau[0]
-        if not 1 < K < min(model.shape) - 1:
+        K = state.tau[0]
+        if not 1 < K < min(self.shape) - 1:
             return False
-        (d, n), squares = model.shape, model.singular_values**2
+        (d, n), squares = self.shape, self.singular_values**2
         variance = squares[K:].sum() / ((d - K) * (n - K))
         edge = variance * (np.sqrt(d) + np.sqrt(n)) ** 2
-        return squares[K] < edge < squares[K - 1] / 1.5 and model.noise_variance(state) < 1.05 * variance
+        return squares[K] < edge < squares[K - 1] / 1.5 and self.noise_variance(state) < 1.05 * variance
 
     def _polish(self, candidates: list[State | None], judge: Judge, rng: np.random.Generator) -> list[State]:
         """Race the candidates by greedy sweeps, dropping one a sweep, and run the winner until it stalls."""
         states = [state for state in candidates if state]
         residuals = [np.inf] * 3
         while states and len(residuals) < 40:
-            states = sorted((self._model.recode(state, _GREEDY, rng) for state in states), key=judge.score)
+            states = sorted((self.recode(state, GREEDY, rng) for state in states), key=judge.score)
             for state in states:
                 if state.residual <= self._found.get(state.tau, state).residual:
                     self._found[state.tau] = state
@@ -96,43 +106,43 @@ class CodeSearch:
 
     def _larger(self, state: State) -> list[State | None]:
         """Add the code nearest to the leading singular vector of the residual."""
-        model, Z, sparsity = self._model, state.structure, state.tau[-1]
-        misfit = model.rotated - Z @ state.cache[1]
+        Z, sparsity = state.structure, state.tau[-1]
+        misfit = self.rotated - Z @ state.cache[1]
         direction = misfit[:, np.argmax(np.sum(misfit**2, axis=0))]
         for _ in range(10):
             direction = direction / (np.abs(direction).max() or 1.0)
             direction = misfit @ (misfit.T @ direction / (state.residual or 1.0))
-        signs = [1] if model.lowest else [1, -1]
+        signs = [1] if self.lowest else [1, -1]
         states = []
-        for column in nearest_codes(np.outer(direction, signs), model.lowest).T:
+        for column in nearest_codes(np.outer(direction, signs), self.lowest).T:
             wider = np.column_stack([Z, column])
-            states.append(model.state(wider, sparsity + 1))
-            if model.index(wider.shape[1], sparsity)[-1] == sparsity:
+            states.append(self.state(wider, sparsity + 1))
+            if self.index(wider.shape[1], sparsity)[-1] == sparsity:
                 wider[(column != 0) & (np.abs(Z).sum(axis=1) == sparsity), :-1] = 0
-                states.append(model.state(wider, sparsity))
+                states.append(self.state(wider, sparsity))
         return states
 
     def _rounded(self, state: State) -> list[State | None]:
         """Solve for real codes given Q, make their basis sparser, and round them at nearby sparsities."""
-        model, real = self._model, self._model.rotated @ np.linalg.pinv(state.cache[1])
+        real = self.rotated @ np.linalg.pinv(state.cache[1])
         K, signed = real.shape[1], state.structure.astype(float)
-        for a in range(K if model.lowest else 0):
+        for a in range(K if self.lowest else 0):
             overlaps = signed.T @ signed[:, a] / np.abs(signed).sum(axis=0)
             overlaps[a] = 0
             b = np.argmax(np.abs(overlaps))
             if abs(overlaps[b]) > 0.5:
                 for Z in (real, signed):
                     Z[:, a] -= np.sign(overlaps[b]) * Z[:, b]
-        codes = np.clip(np.round(real), model.lowest, 1)
-        sparsities = {model.index(K, s)[-1] for s in range(max(state.tau[-1] - 2, 1), state.tau[-1] + 2)}
-        return [model.state(sparsest(codes, real, s), s) for s in sorted(sparsities)]
+        codes = np.clip(np.round(real), self.lowest, 1)
+        sparsities = {self.index(K, s)[-1] for s in range(max(state.tau[-1] - 2, 1), state.tau[-1] + 2)}
+        return [self.state(sparsest(codes, real, s), s) for s in sorted(sparsities)]
 
     def _smaller(self, state: State) -> list[State | None]:
         """Drop one of the three columns that explain least."""
         inverse, Q = state.cache
         weakest = np.argsort(np.sum(Q**2, axis=1) / inverse.diagonal())[:3]
         sparsity = min(state.tau[-1], len(Q) - 1)
-        return [self._model.state(np.delete(state.structure, a, axis=1), sparsity) for a in weakest]
+        return [self.state(np.delete(state.structure, a, axis=1), sparsity) for a in weakest]
 
 
 def _promising_widths(model: CodeModel, judge: Judge) -> list[tuple[int, float]]:

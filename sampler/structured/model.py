@@ -24,6 +24,10 @@ class State:
     residual: float
     cache: Any = None
 
+    @property
+    def key(self) -> tuple[Index, bytes]:
+        return self.tau, self.structure.tobytes()
+
 
 @dataclass(frozen=True)
 class Target:
@@ -60,6 +64,10 @@ class Model(ABC):
     """‖Y‖²."""
     spread: float
     """The part of ‖Y‖² that the choice of structure can affect."""
+    work = 0
+    """Roughly the compiled arithmetic in a sweep. If it is large, chains run on threads; see `fork`."""
+    rungs: int | None = None
+    """How many of the priors of `D="auto"` to try, if not all."""
 
     @abstractmethod
     def project(self, structure: np.ndarray) -> Projection:
@@ -67,11 +75,27 @@ class Model(ABC):
 
     @abstractmethod
     def search(self, judge: "Judge", rng: np.random.Generator) -> State:
-        """A state with a high `judge.score`, from which the chains start."""
+        """A state with a high `judge.score`, from which a chain starts."""
 
     @abstractmethod
     def sweep(self, state: State, target: Target, rng: np.random.Generator) -> State:
         """Moves that leave `target` invariant."""
+
+    def fork(self) -> "Model":
+        """The model for another chain. It shares nothing that `search` or `sweep` changes."""
+        return self
+
+    def restart(self, state: State, judge: "Judge", rng: np.random.Generator) -> State:
+        """Where a chain at `state` goes on from when its prior changes to that of `judge`."""
+        return max(state, self.search(judge, rng), key=lambda start: self.log_mass(start, judge, rng))
+
+    def log_mass(self, state: State, judge: "Judge", rng: np.random.Generator) -> float:
+        """An estimate of the log posterior mass near `state`, by which starts are compared."""
+        return judge.score(state)
+
+    def prior_for_estimated_noise(self, prior: Prior, start: State) -> Prior:
+        """The prior that the chains use when σ was estimated at `start`."""
+        return prior
 
     def noise_variance(self, state: State) -> float:
         """The estimate of σ² if `state` is right. Rounding error must not pass for noise, hence the floor."""
@@ -91,19 +115,20 @@ class Model(ABC):
         signal = max((self.spread - state.residual) / ell, noise)
         return -((self.size - ell) * math.log(noise) + ell * math.log(signal)) / 2
 
-    def start(self, prior: Prior, variance: float | None, rng: np.random.Generator) -> tuple[State, float]:
-        """A state for the chains to start from, and the noise variance, estimated if it is None.
+    def noise_judge(self, prior: Prior) -> "Judge":
+        """Picks the structure at which σ is estimated.
 
-        The estimate comes from a search with a light penalty. Under the full one, signal that is left in the
-        residual would inflate σ, and so hide itself.
+        Its penalty is light. Under the full one, signal that is left in the residual would inflate σ, and so
+        hide itself.
         """
+        return Judge(self, Prior(self.family, D=NOISE_D), None)
+
+    def candidates(self, prior: Prior, variance: float | None, rng: np.random.Generator) -> list[State]:
+        """States at which a chain might start, or σ be estimated."""
         if variance is not None:
-            return self.search(Judge(self, prior, variance), rng), variance
-        lenient = Judge(self, Prior(self.family, D=NOISE_D), None)
-        found = [self.search(lenient, rng)]
-        found.append(self.search(Judge(self, prior, self.noise_variance(found[0])), rng))
-        variance = self.noise_variance(max(found, key=lenient.score))
-        return max(found, key=Judge(self, prior, variance).score), variance
+            return [self.search(Judge(self, prior, variance), rng)]
+        lenient = self.search(self.noise_judge(prior), rng)
+        return [lenient, self.search(Judge(self, prior, self.noise_variance(lenient)), rng)]
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ A state caches table[side, i, b], the weight between node i and block b. Side 0 
 and side 1, which only a directed graph has, those that enter it. Moving a node then costs its degree.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
@@ -78,9 +80,43 @@ def _relabel(
     return entropy
 
 
+@vector_kernel
+def _relabel_given(
+    edges: tuple,
+    table: np.ndarray,
+    labels: np.ndarray,
+    sizes: np.ndarray,
+    natural: np.ndarray,
+    cumulant: np.ndarray,
+    uniforms: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    for i in range(len(labels)):
+        old = labels[i]
+        if sizes[old] <= 2.0:
+            continue
+        sizes[old] -= 1.0
+        for a in range(len(sizes)):
+            gain = 0.0
+            for b in range(len(sizes)):
+                gain += natural[a, b] * table[0, i, b] - cumulant[a, b] * sizes[b]
+            gains[a] = gain
+        new = labels[i] = draw_softmax(gains, 1.0, uniforms[i])[0]
+        sizes[new] += 1.0
+        if new != old:
+            _move(edges, table, i, old, new)
+
+
 def ordered_pairs(sizes: np.ndarray) -> np.ndarray:
     """The number of ordered pairs of distinct nodes in each cell."""
     return np.outer(sizes, sizes) - np.diag(sizes)
+
+
+@dataclass(frozen=True)
+class _Settled(State):
+    """At this precision or above, every other label of every node is too unlikely ever to be drawn."""
+
+    precision: float = 0.0
 
 
 class Nodes(Partition):
@@ -111,12 +147,28 @@ class Nodes(Partition):
         return self._state(labels, table)
 
     def gibbs(self, state: State, precision: float, rng: np.random.Generator) -> tuple[State, float]:
+        uniforms = rng.random(len(state.structure))
+        if isinstance(state, _Settled) and precision >= state.precision:
+            return state, 0.0
         labels, table = state.structure.copy(), state.cache.copy()
         sums, sizes = block_sums(table[0], labels)
-        cells = np.array([sums, sums.T][: len(table)])
-        uniforms, scratch = rng.random(len(labels)), np.empty((2, len(sizes)))
+        cells, scratch = np.array([sums, sums.T][: len(table)]), np.empty((2, len(sizes)))
         entropy = _relabel(self._edges, table, labels, cells, sizes, precision, uniforms, scratch)
+        if entropy == 0 and np.array_equal(labels, state.structure):
+            return _Settled(state.tau, labels, state.residual, table, precision), 0.0
         return self._state(labels, table), entropy
+
+    def gibbs_given(
+        self, state: State, natural: np.ndarray, cumulant: np.ndarray, rng: np.random.Generator
+    ) -> State:
+        """Redraw each label of an undirected graph, given the parameters of its cells.
+
+        A weight w between blocks a and b has the log likelihood natural[a, b] · w − cumulant[a, b].
+        """
+        labels, table = state.structure.copy(), state.cache.copy()
+        sizes, uniforms = np.bincount(labels).astype(float), rng.random(len(labels))
+        _relabel_given(self._edges, table, labels, sizes, natural, cumulant, uniforms, sizes.copy())
+        return self._state(labels, table)
 
     def _state(self, labels: np.ndarray, table: np.ndarray) -> State:
         sums, sizes = block_sums(table[0], labels)

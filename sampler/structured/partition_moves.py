@@ -6,8 +6,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from pibp.sampler.loops import NEGLIGIBLE
-from pibp.sampler.structured.model import State, Target
+from pibp.sampler.structured.model import Judge, Model, State, Target
 from pibp.theory.jit import kernel, vector_kernel
+
+GREEDY = 1e300
+"""A precision at which a Gibbs step takes the best choice."""
 
 
 @kernel
@@ -138,7 +141,6 @@ class Partition(ABC):
 
     smallest = 1
     """The fewest items in a block."""
-    most_blocks = math.inf
 
     def labels(self, state: State) -> np.ndarray:
         return state.structure
@@ -156,7 +158,7 @@ class Partition(ABC):
         labels, entropy = relabel_points(self.points(state), self.labels(state), precision, rng)
         return self.relabelled(state, labels), entropy
 
-    def sweep(self, state: State, target: Target, rng: np.random.Generator) -> State:
+    def move(self, state: State, target: Target, rng: np.random.Generator) -> State:
         return self._split_or_merge(self.gibbs(state, target.precision, rng)[0], target, rng)
 
     def _split_or_merge(self, state: State, target: Target, rng: np.random.Generator) -> State:
@@ -182,10 +184,26 @@ class Partition(ABC):
         else:
             sides = np.concatenate(([0, 1], np.full(len(members) - 2, -1)))
             log_proposal = allocate(sides)
-            if np.bincount(sides).min() < self.smallest or labels.max() + 1 >= self.most_blocks:
+            if np.bincount(sides).min() < self.smallest:
                 return state
             split = labels.copy()
             split[members[sides == 1]] = labels.max() + 1
             proposed = self.relabelled(state, split)
             log_ratio = target.log_ratio(proposed, state) - log_proposal
         return proposed if log_ratio > threshold else state
+
+
+class PartitionModel(Model):
+    """A model whose structure is one or more partitions."""
+
+    partitions: list[Partition]
+
+    def sweep(self, state: State, target: Target, rng: np.random.Generator) -> State:
+        for partition in self.partitions:
+            state = partition.move(state, target, rng)
+        return state
+
+    def log_mass(self, state: State, judge: Judge, rng: np.random.Generator) -> float:
+        """Uncertain labels spread the mass over many states, which the entropy of a Gibbs sweep counts."""
+        precision = judge.target(state, rng).precision
+        return judge.score(state) + sum(part.gibbs(state, precision, rng)[1] for part in self.partitions)

@@ -12,16 +12,17 @@ from scipy.special import entr
 from pibp.sampler.structured.driver import Run
 from pibp.sampler.structured.inputs import Axes
 from pibp.sampler.structured.model import State
-from pibp.sampler.structured.partition_moves import Partition, block_sums, merged
+from pibp.sampler.structured.partition_moves import Partition, PartitionModel, block_sums, merged
 from pibp.sampler.structured.posterior import Posterior
 
 
 class PartitionPosterior(Posterior):
-    """`partitions` holds each partition of the structure, with the labels of its items."""
+    """`names` holds, for each partition of the model, the labels of its items."""
 
-    def __init__(self, run: Run, axes: Axes, partitions: list[tuple[Partition, pd.Index | None]]) -> None:
+    def __init__(self, run: Run, axes: Axes, names: list[pd.Index | None]) -> None:
         super().__init__(run, axes)
-        self._partitions = partitions
+        assert isinstance(self.model, PartitionModel)
+        self._partitions, self._names = self.model.partitions, names
 
     def labels(self, axis: int = 0) -> Any:
         """The block of each item, numbered from 0 in order of first appearance.
@@ -29,11 +30,11 @@ class PartitionPosterior(Posterior):
         This is the best draw, after merging blocks that the data do not tell apart. The prior is uniform on
         labellings, so where true blocks differ much in size, draws cut the largest into arbitrary parts.
         """
-        return Axes(self._partitions[axis][1]).label(self._labels[axis].copy())
+        return Axes(self._names[axis]).label(self._labels[axis].copy())
 
     def confidence(self, axis: int = 0) -> Any:
         """For each item, the posterior probability that most of its block share its entry in `labels()`."""
-        partition, names = self._partitions[axis]
+        partition, names = self._partitions[axis], self._names[axis]
         labels, agreement = self._labels[axis], 0.0
         k = labels.max() + 1
         for weight, state in zip(self._weights, self.run.states, strict=True):
@@ -52,9 +53,9 @@ class PartitionPosterior(Posterior):
     @cached_property
     def _labels(self) -> list[np.ndarray]:
         state = self._best
-        for partition, _ in self._partitions:
+        for partition in self._partitions:
             state = self._coarsened(partition, state)
-        return [pd.factorize(partition.labels(state))[0] for partition, _ in self._partitions]
+        return [pd.factorize(partition.labels(state))[0] for partition in self._partitions]
 
     def _coarsened(self, partition: Partition, state: State) -> State:
         """Merge two blocks while their difference explains less than it takes to say who is in which."""

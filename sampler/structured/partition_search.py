@@ -1,5 +1,6 @@
 """A start for a partition: cluster the items too finely, merge by Ward's rule, and polish the best levels."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,10 @@ from scipy import sparse
 from scipy.sparse.linalg import svds
 
 from pibp.sampler.structured.model import Judge, State
-from pibp.sampler.structured.partition_moves import Partition, block_sums, merged, relabel_points
+from pibp.sampler.structured.partition_moves import GREEDY, Partition, block_sums, merged, relabel_points
 
 _WIDTH = 24
 _POLISH_SWEEPS = 12
-_GREEDY = 1e300
 
 
 def embed(matrix: Any, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -58,29 +58,26 @@ def k_means(points: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
 
 def _settle(points: np.ndarray, labels: np.ndarray, sweeps: int, rng: np.random.Generator) -> np.ndarray:
     for _ in range(sweeps):
-        before, labels = labels, relabel_points(points, labels, _GREEDY, rng)[0]
+        before, labels = labels, relabel_points(points, labels, GREEDY, rng)[0]
         if np.array_equal(before, labels):
             break
     return labels
 
 
-def _ward_path(
-    partition: Partition, state: State, points: np.ndarray, labels: np.ndarray
-) -> dict[int, State]:
-    """One state for each number of blocks. Blocks that are too small are merged first."""
-    path = {}
+def ward_levels(points: np.ndarray, labels: np.ndarray, smallest: int) -> Iterator[np.ndarray]:
+    """Ever coarser labels, down to one block. Blocks that are too small are merged before the first."""
     while True:
         sums, sizes = block_sums(points, labels)
-        if sizes.min() >= partition.smallest:
-            path[len(sizes)] = state = partition.relabelled(state, labels)
+        if sizes.min() >= smallest:
+            yield labels
         if len(sizes) == 1:
-            return path
+            return
         centres = sums / sizes[:, None]
         lengths = np.sum(centres**2, axis=1)
         cost = (lengths[:, None] + lengths - 2 * centres @ centres.T) / (1 / sizes[:, None] + 1 / sizes)
         np.fill_diagonal(cost, np.inf)
-        if sizes.min() < partition.smallest:
-            cost[sizes >= partition.smallest] = np.inf
+        if sizes.min() < smallest:
+            cost[sizes >= smallest] = np.inf
         labels = merged(labels, *divmod(int(cost.argmin()), len(sizes)))
 
 
@@ -90,7 +87,9 @@ def search_partition(
     """The best state found by changing this partition alone."""
     width, most = _WIDTH, len(points) // partition.smallest
     while True:
-        path = _ward_path(partition, state, points, k_means(points, min(width, most), rng))
+        path, level = {}, state
+        for labels in ward_levels(points, k_means(points, min(width, most), rng), partition.smallest):
+            path[int(labels.max()) + 1] = level = partition.relabelled(level, labels)
         scores = {k: judge.score(level) for k, level in path.items()}
         first = max(scores, key=scores.__getitem__)
         if 2 * first <= width or width >= most:

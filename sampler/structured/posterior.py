@@ -1,7 +1,7 @@
 """What every fit returns: the posterior mean, the structure, and their uncertainty."""
 
 import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from pibp.sampler.arrays import check_cells
-from pibp.sampler.convergence import convergence_table
+from pibp.sampler.structured.draws import Draws
 from pibp.sampler.structured.driver import Run
 from pibp.sampler.structured.inputs import Axes
 from pibp.sampler.structured.model import State
 from pibp.sampler.structured.projection import Projection
+from pibp.sampler.structured.saved import write_draws
 from pibp.theory.errors import InputError
-from pibp.theory.structured.marginal import draw_coordinates, log_marginal_and_shrinkage
+from pibp.theory.structured.marginal import draw_coordinates
 
 
 def quantile_band(draws: np.ndarray, level: float) -> np.ndarray:
@@ -27,16 +28,10 @@ def quantile_band(draws: np.ndarray, level: float) -> np.ndarray:
     return np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
 
 
-class Estimate(ABC):
+class Estimate(Draws):
     """The posterior of the signal E[Y], in the units and shape of the data and with their labels."""
 
     axes: Axes
-    settings: dict[str, Any]
-
-    @property
-    def sigma(self) -> float:
-        """The noise standard deviation, as given or as estimated."""
-        return self.settings["sigma"]
 
     @abstractmethod
     def _mean(self) -> np.ndarray: ...
@@ -44,10 +39,6 @@ class Estimate(ABC):
     @abstractmethod
     def signal_draws(self) -> Iterator[np.ndarray]:
         """One draw of the signal for each draw of the structure, chain after chain. Calls repeat them."""
-
-    @abstractmethod
-    def traces(self) -> dict[str, np.ndarray]:
-        """Scalar summaries of each draw, as chains × draws."""
 
     def mean(self) -> Any:
         """The posterior mean of the signal. Q is averaged out exactly for each structure."""
@@ -73,23 +64,12 @@ class Estimate(ABC):
         errors = [np.sum((signal - truth) ** 2) for signal in self.signal_draws()]
         return np.reshape(errors, (self.settings["chains"], -1))
 
-    def diagnostics(self) -> pd.DataFrame:
-        """The mean, sd, R-hat and effective sample size of each trace."""
-        return convergence_table(self.traces())
-
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write the draws and the settings to a netCDF file that xarray reads."""
-        import xarray as xr
-
-        from pibp.sampler.storage import write_groups
-
-        traces = {name: (("chain", "draw"), values) for name, values in self.traces().items()}
-        groups = {"posterior": traces} | self._structure_groups()
-        datasets = {name: xr.Dataset(variables) for name, variables in groups.items()}
-        write_groups(Path(path), "structured", datasets, self.settings, overwrite)
+        """Write the draws of Z and the settings to a netCDF file that `pibp.load` reads."""
+        write_draws(Path(path), self.traces(), self._runs(), self.settings, overwrite)
 
     @abstractmethod
-    def _structure_groups(self) -> dict[str, dict[str, Any]]: ...
+    def _runs(self) -> Run | list[Run]: ...
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The results by name, as the command line writes them."""
@@ -121,11 +101,6 @@ class Posterior(Estimate):
         values["log_density"] = np.array([self.run.judge.score(state) for state in states])
         return {name: value[self.run.visits] for name, value in values.items()}
 
-    def sizes(self) -> pd.Series:
-        """The posterior probability of each index τ, such as the number of blocks or of columns."""
-        taus = pd.DataFrame([state.tau for state in self.run.states], columns=list(self.model.family.names))
-        return taus.assign(probability=self._weights).groupby(list(taus.columns))["probability"].sum()
-
     def structure(self, chain: int, draw: int) -> np.ndarray:
         """One draw of Z."""
         return self.run.states[self.run.visits[chain, draw]].structure.copy()
@@ -151,14 +126,8 @@ class Posterior(Estimate):
             probability[state.structure] += weight
         return np.minimum(probability, 1.0)
 
-    def _structure_groups(self) -> dict[str, dict[str, Any]]:
-        structures = [state.structure for state in self.run.states]
-        variables = {
-            "visited": (("chain", "draw"), self.run.visits),
-            "length": ("structure", [Z.size for Z in structures]),
-            "entries": ("entry", np.concatenate([Z.ravel() for Z in structures], dtype=np.int32)),
-        }
-        return {"structures": variables}
+    def _runs(self) -> Run:
+        return self.run
 
     def _mean(self) -> np.ndarray:
         return np.asarray(sum(weight * projection.signal(Q) for weight, _, projection, Q in self._means()))
@@ -170,17 +139,15 @@ class Posterior(Estimate):
             self.run.states, key=lambda state: self.run.judge.score(state) - family.log_copies(state.tau)
         )
 
-    def _conditional_mean(self, state: State) -> tuple[Projection, np.ndarray]:
+    def _conditional_mean(self, state: State, lam: float | None = None) -> tuple[Projection, np.ndarray]:
         projection = self.model.project(state.structure)
-        coordinates = projection.coordinates
-        r2 = float(np.vdot(coordinates, coordinates)) / self.sigma**2
-        shrinkage = log_marginal_and_shrinkage(float(coordinates.size), r2, self.settings["lam"])[1]
-        return projection, projection.parameter(shrinkage * coordinates)
+        shrinkage = projection.shrinkage(self.sigma**2, lam or self.settings["lam"])
+        return projection, projection.parameter(shrinkage * projection.coordinates)
 
     def _means(self) -> Iterator[tuple[float, State, Projection, np.ndarray]]:
         """Each distinct structure, with its probability and the mean of Q given it."""
-        for weight, state in zip(self._weights, self.run.states, strict=True):
-            yield weight, state, *self._conditional_mean(state)
+        for weight, state, lam in zip(self._weights, self.run.states, self.run.rates, strict=True):
+            yield weight, state, *self._conditional_mean(state, lam)
 
     def _draws(self) -> Iterator[tuple[State, Projection, np.ndarray]]:
         rng, last = np.random.default_rng([1, self.settings["seed"]]), -1
@@ -188,5 +155,5 @@ class Posterior(Estimate):
             if position != last:
                 state, last = self.run.states[position], position
                 projection = self.model.project(state.structure)
-            coordinates = draw_coordinates(projection.coordinates / self.sigma, self.settings["lam"], rng)
+            coordinates = draw_coordinates(projection.coordinates / self.sigma, self.run.rates[position], rng)
             yield state, projection, projection.parameter(self.sigma * coordinates)

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from pibp.theory.structured.marginal import log_marginal_and_shrinkage
+
 
 class Projection(ABC):
     """With X_Z = UR and U orthonormal, `coordinates` is UᵀY. It has ℓ entries, in any shape."""
@@ -17,6 +19,11 @@ class Projection(ABC):
     @abstractmethod
     def signal(self, Q: np.ndarray) -> np.ndarray:
         """X_Z Q, in the shape of Y."""
+
+    def shrinkage(self, variance: float, lam: float) -> float:
+        """The posterior mean of the coordinates, as a multiple of their least-squares values."""
+        r2 = float(np.vdot(self.coordinates, self.coordinates)) / variance
+        return log_marginal_and_shrinkage(float(self.coordinates.size), r2, lam)[1]
 
 
 class Bilinear(Projection):

@@ -1,6 +1,7 @@
 """A regression whose structure is a set of columns."""
 
 import math
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +24,20 @@ class SupportModel(Model):
         self.total = self.spread = float(np.vdot(design.Y, design.Y))
         self.fit = SupportFit(design.columns, design.Y, family.rank)
         self._path: dict[int, State] = {}  # the best support seen of each size
+        self._is_fork = False
+        (p, n), m = design.columns.shape, design.Y.shape[1]
+        self.work = 50 * p * m
+        if p > n:  # lighter priors would fill the support until it interpolates Y
+            self.rungs = 5
+
+    def fork(self) -> "SupportModel":
+        other = copy(self)
+        other.fit, other._path, other._is_fork = self.fit.fork(), {}, True
+        return other
+
+    def restart(self, state: State, judge: Judge, rng: np.random.Generator) -> State:
+        """The sweeps find the new size by themselves, where a greedy search would overshoot it."""
+        return state
 
     def project(self, structure: np.ndarray) -> Bilinear:
         columns, Y = self._reduced
@@ -52,16 +67,21 @@ class SupportModel(Model):
         """The best support on paths that add columns greedily, well past the best size, and then drop them.
 
         Going past matters when σ is unknown: while much signal is still unexplained, no one column pays.
+        These paths are the same for any seed, so a fork sets out from random columns instead.
         """
         if not self._path:
             p, n = self.design.columns.shape
             reach = self.most if p <= min(n / 2, 1000) else min(self.most, math.ceil(n / math.log(p + 1)))
-            self._explore(np.empty(0, dtype=np.int64), reach)
-            if reach < p:
-                wide = min(self.most, 2 * reach)
-                self._explore(lasso_ranking(self.design.columns, self.design.Y)[:wide], wide)
-            if reach < p < min(n, 1000):
-                self._explore(np.arange(self.most), self.most, rounds=1)
+            if self._is_fork:
+                self._explore(rng.permutation(p)[:reach], reach, rounds=3)
+                self._path.setdefault(1, self.fitted())  # in case no step was possible
+            else:
+                self._explore(np.empty(0, dtype=np.int64), reach)
+                if reach < p:
+                    wide = min(self.most, 2 * reach)
+                    self._explore(lasso_ranking(self.design.columns, self.design.Y)[:wide], wide)
+                if reach < p < min(n, 1000):
+                    self._explore(np.arange(self.most), self.most, rounds=1)
         best = max(self._path.values(), key=judge.score)
         while best.tau[0] == max(self._path) < self.most:
             self._explore(best.structure, min(self.most, 2 * best.tau[0]))

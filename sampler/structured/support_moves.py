@@ -7,6 +7,7 @@ so column j would lower the residual by ‖cross[:, j]‖²/free[j], and a chang
 """
 
 import math
+from copy import copy
 
 import numpy as np
 from scipy import linalg
@@ -155,13 +156,24 @@ class SupportFit:
     """The least-squares fit of Y on a changing set of at most `most` rows of `columns`, of norm 1 or 0."""
 
     def __init__(self, columns: np.ndarray, Y: np.ndarray, most: int) -> None:
-        (p, n), m = columns.shape, Y.shape[1]
+        p, n = columns.shape
         self._Y, self._products = Y, np.ascontiguousarray((columns @ Y).T)
         self._lengths = np.einsum("ji,ji->j", columns, columns)
-        # Rows of XᵀX are computed when first needed. Memory that is never touched costs nothing.
-        if p <= max(n, 256):
-            self._design = columns, columns @ columns.T, np.arange(p)
-        else:
+        self._lazy = p > max(n, 256)
+        self._design = columns, np.empty((0, p)) if self._lazy else columns @ columns.T, np.arange(p)
+        self._allocate(most)
+
+    def fork(self) -> "SupportFit":
+        """An empty fit to the same data, which can change on another thread."""
+        other = copy(self)
+        other._allocate(len(self._support))
+        return other
+
+    def _allocate(self, most: int) -> None:
+        columns, m = self._design[0], self._Y.shape[1]
+        p, self._rows_computed = len(columns), 0
+        # Rows of a large XᵀX are computed when first needed. Memory that is never touched costs nothing.
+        if self._lazy:
             lines = min(p, max(1, _GRAM_ENTRIES // p))
             self._design = columns, np.empty((lines, p)), np.full(lines, -1)
         self._fit = (
@@ -229,4 +241,11 @@ class SupportFit:
         """One sweep from `support`, whose log prior at size s is log_prior[s] + s · per_column."""
         if self._size[1] > 200 + 4 * len(support) or not np.array_equal(support, self.support):
             self.reset(support)
+        columns, gram, owner = self._design
+        missing = np.count_nonzero(owner < 0)
         _sweep(*self._arguments, self._design, log_prior, per_column, precision, self._gains, rng)
+        self._rows_computed += int(missing - np.count_nonzero(owner < 0))
+        # One matrix product gives all the rows for the price of a sixteenth of them taken singly.
+        if missing and len(owner) == len(columns) < 16 * self._rows_computed:
+            np.matmul(columns, columns.T, out=gram)
+            owner[:] = np.arange(len(owner))

@@ -10,15 +10,12 @@ from pibp.sampler.structured.models.dictionary import dictionary
 from pibp.sampler.structured.models.graphon import graphon
 from pibp.sampler.structured.models.group_sparsity import group_sparsity
 from pibp.sampler.structured.models.multi_task import multi_task
-from pibp.sampler.structured.models.sparse_regression import sparse_regression
+from pibp.sampler.structured.models.sparse_regression import sparse_regression, weak_lq_regression
 from pibp.sampler.structured.models.wavelets import wavelets
 from pibp.sampler.structured.posterior import Posterior
 from pibp.sampler.structured.projection import Bilinear, Projection
 from pibp.theory.structured.families import Family
 from pibp.theory.structured.prior import Prior, draw_laplace, log_laplace_density
-
-# The paper gives nearly sparse coefficients the very prior that it gives sparse ones.
-weak_lq_regression = sparse_regression
 
 __all__ = [
     "Bilinear",

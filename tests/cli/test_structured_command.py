@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pibp import structured
+from pibp import load, structured
 from pibp.cli.structured import MODELS
 from pibp.experiments.structured import simulate
 
@@ -59,6 +59,13 @@ def test_one_file_users_text_and_overwriting(run_cli, tmp_path):
     assert mean.read_bytes() == before
 
 
+@pytest.mark.parametrize(("text", "D"), [("0", 0.0), ("Auto", "auto")])
+def test_weight_is_a_number_or_auto(text, D, run_cli, tmp_path):
+    file = saved(DATA["biclustering"](np.random.default_rng(0)).inputs[0], tmp_path / "x.csv")
+    assert run_cli("structured", "biclustering", file, "-D", text, "--out", tmp_path / "out").status == 0
+    assert load(tmp_path / "out" / "posterior.nc").settings["D"] == D
+
+
 def test_edge_list(run_cli, tmp_path):
     data = simulate.blocks(np.random.default_rng(0), 40, 2, 0.9)
     edges = pd.DataFrame(np.argwhere(data.inputs[0]), columns=["From", "To"])
@@ -83,6 +90,7 @@ def test_edge_list(run_cli, tmp_path):
         (["biclustering", "--intercept"], "does not apply"),
         (["block-model"], "must be square"),
         (["dictionary", "--lam", "0"], "lam must be"),
+        (["dictionary", "--D", "low"], "a number or 'auto'"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(arguments, message, run_cli, tmp_path):

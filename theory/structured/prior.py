@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Real
 from typing import Any
 
@@ -40,14 +40,15 @@ def draw_laplace(design: np.ndarray, lam: float, rng: np.random.Generator) -> np
 class Prior:
     """π(τ) ∝ Γ(ℓ)/Γ(ℓ/2) exp(−Dε), Z uniform among those of full rank, and Q elliptical Laplace.
 
-    `corrected=False` drops the Gamma ratio, to show what it is for.
+    `corrected=False` drops the Gamma ratio, to show what it is for. `most` bounds the first entry of τ.
     """
 
     family: Family
     lam: float = 0.1
     D: float = 0.5
     corrected: bool = True
-    _known: dict[Index, float] = field(default_factory=dict, repr=False, compare=False)
+    most: float = math.inf
+    _known: dict[Index, float] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not (isinstance(self.lam, Real) and 1e-6 <= self.lam <= 1e3):
@@ -73,11 +74,12 @@ class Prior:
     @cached_property
     def log_weights(self) -> np.ndarray:
         """`log_weight` at 0, 1, 2, …, for a family whose index is one number."""
-        return np.array([self._log_weight((size,)) for size in range(self.family.largest[0] + 1)])
+        base, epsilon, ell = _by_size(self.family, self.corrected, self.most)
+        return np.concatenate(([-math.inf], base - self.D * epsilon + ell * math.log(self.lam)))
 
     def _log_weight(self, tau: Index) -> float:
         family = self.family
-        if tau not in family:
+        if tau not in family or tau[0] > self.most:
             return -math.inf
         ell = family.dimension(tau)
         return (
@@ -85,3 +87,11 @@ class Prior:
             + (family.log_copies(tau) - family.log_full_rank(tau))
             + (log_normaliser(ell, self.lam) + math.log(2) + ell / 2 * math.log(2 * math.pi))
         )
+
+
+@lru_cache(maxsize=2)
+def _by_size(family: Family, corrected: bool, most: float) -> np.ndarray:
+    """The log weights at D = 0 and λ = 1, and their slopes in −D and log λ, which many priors can share."""
+    base, taus = Prior(family, 1.0, 0.0, corrected, most), ((size + 1,) for size in range(family.largest[0]))
+    rows = ((base._log_weight(tau), family.complexity(tau), family.dimension(tau)) for tau in taus)
+    return np.fromiter(rows, np.dtype((float, 3))).T

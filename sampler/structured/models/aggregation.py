@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from pibp.sampler.structured.design import Design
-from pibp.sampler.structured.driver import Options, sample
+from pibp.sampler.structured.driver import Options, Weight, sample
 from pibp.sampler.structured.model import Judge, State, Target
 from pibp.sampler.structured.regression_posterior import SupportPosterior
 from pibp.sampler.structured.support_model import SupportModel
@@ -29,7 +29,7 @@ class Aggregation(SupportModel):
             return self._full
         sparse = super().search(judge, rng)
         p = len(self._chances)
-        self._chances[:] = 1 / (p + 1)
+        self._chances = np.full(p, 1 / (p + 1))
         self._chances[sparse.structure] = 1 - 1 / (len(sparse.structure) + 2)
         return max(sparse, self._full, key=judge.score)
 
@@ -56,7 +56,7 @@ def aggregation(
     y: Any,
     sigma: float | None = None,
     lam: float = 0.1,
-    D: float = 0.5,
+    D: Weight = "auto",
     seed: int = 0,
     *,
     intercept: bool = False,

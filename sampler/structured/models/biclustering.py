@@ -1,13 +1,20 @@
 """Biclustering: a matrix whose mean is constant on blocks of rows and columns."""
 
+from copy import copy
 from typing import Any, Unpack
 
 import numpy as np
 
-from pibp.sampler.structured.driver import Options, sample
+from pibp.sampler.structured.driver import Options, Weight, sample
 from pibp.sampler.structured.inputs import as_matrix
-from pibp.sampler.structured.model import Judge, Model, State, Target
-from pibp.sampler.structured.partition_moves import Partition, block_sums, explained, indicators
+from pibp.sampler.structured.model import Judge, State
+from pibp.sampler.structured.partition_moves import (
+    Partition,
+    PartitionModel,
+    block_sums,
+    explained,
+    indicators,
+)
 from pibp.sampler.structured.partition_posterior import PartitionPosterior
 from pibp.sampler.structured.partition_search import embed, k_means, search_partition
 from pibp.sampler.structured.projection import Bilinear
@@ -40,28 +47,32 @@ class _Side(Partition):
         return State(tuple(tau), structure, self._spread - explained(self.points(state), labels))
 
 
-class Biclustering(Model):
+class Biclustering(PartitionModel):
     """A structure is the labels of the rows, followed by those of the columns."""
 
     def __init__(self, Y: np.ndarray) -> None:
         self._Y, self._centred = Y, Y - Y.mean()
         self.family, self.size = Biclusters(*Y.shape), Y.size
         self.total, self.spread = float(np.vdot(Y, Y)), float(np.vdot(self._centred, self._centred))
-        self.rows, self.columns = _Side(self._centred, 0), _Side(self._centred, 1)
+        self.partitions, self.work = [_Side(self._centred, 0), _Side(self._centred, 1)], Y.size // 4
+
+    def fork(self) -> "Biclustering":
+        """Each side remembers its last points."""
+        other = copy(self)
+        other.partitions = [copy(side) for side in self.partitions]
+        return other
 
     def project(self, structure: np.ndarray) -> Bilinear:
         n = len(self._Y)
         return Bilinear(indicators(structure[:n]), self._Y, indicators(structure[n:]))
 
-    def sweep(self, state: State, target: Target, rng: np.random.Generator) -> State:
-        return self.columns.sweep(self.rows.sweep(state, target, rng), target, rng)
-
     def search(self, judge: Judge, rng: np.random.Generator) -> State:
+        rows, columns = self.partitions
         row_points, column_points = embed(self._centred, rng)
         flat = State((1, 1), np.zeros(sum(self._Y.shape), dtype=np.int64), self.spread)
         fine = k_means(column_points, min(4 * column_points.shape[1] + 4, (len(column_points) + 1) // 2), rng)
-        state = search_partition(self.rows, self.columns.relabelled(flat, fine), row_points, judge, rng)
-        for side in (self.columns, self.rows, self.columns):
+        state = search_partition(rows, columns.relabelled(flat, fine), row_points, judge, rng)
+        for side in (columns, rows, columns):
             state = search_partition(side, state, side.points(state), judge, rng)
         return max(flat, state, key=judge.score)
 
@@ -70,12 +81,11 @@ def biclustering(
     Y: Any,
     sigma: float | None = None,
     lam: float = 0.1,
-    D: float = 0.5,
+    D: Weight = 0.5,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> PartitionPosterior:
     """Cluster the rows and the columns of Y at once. `labels(0)` is for rows and `labels(1)` for columns."""
     data = as_matrix(Y, "Y")
-    model = Biclustering(data.values)
-    sides: list[Any] = [(model.rows, data.axes.rows), (model.columns, data.axes.columns)]
-    return PartitionPosterior(sample(model, sigma, lam, D, seed, **options), data.axes, sides)
+    run = sample(Biclustering(data.values), sigma, lam, D, seed, **options)
+    return PartitionPosterior(run, data.axes, [data.axes.rows, data.axes.columns])

@@ -6,23 +6,20 @@ import numpy as np
 import pandas as pd
 
 from pibp.sampler.arrays import check_cells
-from pibp.sampler.structured.code_moves import CodeModel
 from pibp.sampler.structured.code_search import CodeSearch, extreme_rotation, nearest_codes
-from pibp.sampler.structured.driver import Options, sample
+from pibp.sampler.structured.driver import Options, Weight, sample
 from pibp.sampler.structured.inputs import Axes, as_matrix
-from pibp.sampler.structured.model import Judge, State
 from pibp.sampler.structured.posterior import Posterior
 from pibp.sampler.structured.projection import Bilinear
 from pibp.theory.structured.families import BinaryFactors, Index
 
 
-class FactorModel(CodeModel):
+class FactorModel(CodeSearch):
     lowest = 0
 
     def __init__(self, X: np.ndarray) -> None:
         super().__init__(X)
         self._X, self.family = X, BinaryFactors(*X.shape)
-        self._search = CodeSearch(self)
 
     def index(self, K: int, sparsity: int) -> Index:
         return (K,)
@@ -48,9 +45,6 @@ class FactorModel(CodeModel):
             new = inside[:, chosen[-1]]
             inside = inside - np.outer(new, new @ inside) / max(new @ new, 1e-12)
         return [pool[:, chosen]]
-
-    def search(self, judge: Judge, rng: np.random.Generator) -> State:
-        return self._search(judge, rng)
 
 
 class FactorPosterior(Posterior):
@@ -80,7 +74,7 @@ def binary_factors(
     X: Any,
     sigma: float | None = None,
     lam: float = 0.1,
-    D: float = 0.5,
+    D: Weight = 0.5,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> FactorPosterior:

@@ -1,6 +1,7 @@
-"""The stochastic block model, which also estimates a graphon."""
+"""The stochastic block model."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import Any, Unpack
 
@@ -9,14 +10,15 @@ import pandas as pd
 from scipy.special import entr
 
 from pibp.sampler.arrays import check_cells
-from pibp.sampler.structured.driver import Options, sample
+from pibp.sampler.structured.driver import Options, Run, sample
 from pibp.sampler.structured.graphs import Graph, as_graph
-from pibp.sampler.structured.model import Judge, Model, State, Target
+from pibp.sampler.structured.model import Judge, State
 from pibp.sampler.structured.node_moves import Nodes, ordered_pairs
-from pibp.sampler.structured.partition_moves import block_sums, indicators
+from pibp.sampler.structured.partition_moves import PartitionModel, block_sums, indicators
 from pibp.sampler.structured.partition_posterior import PartitionPosterior
 from pibp.sampler.structured.partition_search import embed, search_partition
 from pibp.sampler.structured.projection import Projection
+from pibp.theory.errors import InputError
 from pibp.theory.structured.families import Blocks
 from pibp.theory.structured.prior import Prior
 
@@ -47,7 +49,7 @@ class CellMeans(Projection):
         return signal
 
 
-class BlockModel(Model):
+class BlockModel(PartitionModel):
     def __init__(self, graph: Graph) -> None:
         edges, n = graph.edges, graph.edges.shape[0]
         weights, self._directed, self._density = edges.data, graph.directed, edges.nnz / (n * (n - 1))
@@ -57,6 +59,7 @@ class BlockModel(Model):
         # The embedding only steers proposals, so it need not vary with the seed.
         rows, columns = embed(edges, np.random.default_rng(0))
         self.nodes = Nodes(edges, graph.directed, np.hstack([rows, columns]) if graph.directed else rows)
+        self.partitions, self.work = [self.nodes], 100 * n
         self.family = Blocks(n, graph.directed)
         self.size = n * (n - 1) // (1 if graph.directed else 2)
         self.total = self.spread = self.nodes.total
@@ -69,9 +72,6 @@ class BlockModel(Model):
     def search(self, judge: Judge, rng: np.random.Generator) -> State:
         flat = self.nodes.one_block
         return search_partition(self.nodes, flat, self.nodes.points(flat), judge, rng)
-
-    def sweep(self, state: State, target: Target, rng: np.random.Generator) -> State:
-        return self.nodes.sweep(state, target, rng)
 
     def evidence(self, state: State) -> float:
         if not self._counts_edges:
@@ -88,16 +88,20 @@ class BlockModel(Model):
         gain = self._log_likelihood(state) - self._log_likelihood(flat) if self._counts_edges else 0.0
         return max(pooled, (flat.residual - state.residual) / (2 * gain)) if gain > 1e-3 else pooled
 
-    def start(self, prior: Prior, variance: float | None, rng: np.random.Generator) -> tuple[State, float]:
-        """In a sparse graph, with σ estimated, the number of blocks found here also bounds the chains.
+    def noise_judge(self, prior: Prior) -> Judge:
+        """Blocks explain little of the variance of edges, so a light penalty would gain nothing."""
+        return Judge(self, prior, None)
+
+    def candidates(self, prior: Prior, variance: float | None, rng: np.random.Generator) -> list[State]:
+        return [self.search(Judge(self, prior, variance), rng)]
+
+    def prior_for_estimated_noise(self, prior: Prior, start: State) -> Prior:
+        """In a sparse graph, the number of blocks that the search found also bounds the chains.
 
         Rare edges are far from sub-Gaussian at their own variance, so without the bound the posterior would
         give each hub and each chance triangle a block.
         """
-        state = self.search(Judge(self, prior, variance), rng)
-        if variance is None and self._density < SPARSE:
-            self.nodes.most_blocks = state.tau[0]
-        return state, variance or self.noise_variance(state)
+        return replace(prior, most=start.tau[0]) if self._density < SPARSE else prior
 
     def _log_likelihood(self, state: State) -> float:
         """Bernoulli if all weights are equal, and otherwise quasi-Poisson."""
@@ -110,6 +114,10 @@ class BlockModel(Model):
 
 class BlockPosterior(PartitionPosterior):
     """The signal is the n × n matrix of edge probabilities, or of mean weights, with a zero diagonal."""
+
+    def __init__(self, run: Run, graph: Graph) -> None:
+        run.settings["directed"] = graph.directed
+        super().__init__(run, graph.axes, [graph.axes.rows])
 
     def sd(self) -> Any:
         squares = self._over_pairs((Z, Q**2 / self._count) for Z, Q in self.parameter_draws())
@@ -156,11 +164,11 @@ def block_model(
 
     `nodes` names the rows of a matrix that is not a DataFrame.
     """
+    if isinstance(D, str):
+        raise InputError(f"D must be a number, not {D!r}; for 'auto', estimate the graph as a graphon")
     graph = as_graph(adjacency, directed, nodes)
     model = BlockModel(graph)
     options.setdefault("draws", 100)
     run = sample(model, sigma, lam, D, seed, **options)
-    run.settings.update(
-        directed=graph.directed, most_blocks=min(model.nodes.most_blocks, *model.family.largest)
-    )
-    return BlockPosterior(run, graph.axes, [(model.nodes, graph.axes.rows)])
+    run.settings["most_blocks"] = min(run.judge.prior.most, *model.family.largest)
+    return BlockPosterior(run, graph)

@@ -6,22 +6,21 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from pibp.sampler.structured.code_moves import CodeModel
 from pibp.sampler.structured.code_search import (
     CodeSearch,
     extreme_rotation,
     nearest_codes,
     sparsest,
 )
-from pibp.sampler.structured.driver import Options, sample
+from pibp.sampler.structured.driver import Options, Weight, sample
 from pibp.sampler.structured.inputs import Axes, as_matrix
-from pibp.sampler.structured.model import Judge, State, Target
+from pibp.sampler.structured.model import State, Target
 from pibp.sampler.structured.posterior import Posterior
 from pibp.sampler.structured.projection import Bilinear
 from pibp.theory.structured.families import Index, SparseCodes
 
 
-class Dictionary(CodeModel):
+class Dictionary(CodeSearch):
     """A structure is the transpose of the paper's Z, with one row for each column of Y."""
 
     lowest = -1
@@ -29,7 +28,6 @@ class Dictionary(CodeModel):
     def __init__(self, Y: np.ndarray) -> None:
         super().__init__(Y.T)
         self._Y, self.family = Y, SparseCodes(*Y.shape)
-        self._search = CodeSearch(self)
 
     def index(self, K: int, sparsity: int) -> Index:
         return K, sparsity
@@ -48,9 +46,6 @@ class Dictionary(CodeModel):
             usual = int(np.median(np.abs(codes).sum(axis=1)))
             guesses += [sparsest(codes, rotated, s) for s in range(max(usual - 2, 1), usual + 2)]
         return guesses
-
-    def search(self, judge: Judge, rng: np.random.Generator) -> State:
-        return self._search(judge, rng)
 
     def sweep(self, state: State, target: Target, rng: np.random.Generator) -> State:
         state = super().sweep(state, target, rng)
@@ -76,7 +71,7 @@ def dictionary(
     Y: Any,
     sigma: float | None = None,
     lam: float = 0.1,
-    D: float = 0.5,
+    D: Weight = 0.5,
     seed: int = 0,
     **options: Unpack[Options],
 ) -> DictionaryPosterior:

@@ -3,7 +3,7 @@
 from typing import Any, Unpack
 
 from pibp.sampler.structured.design import Design
-from pibp.sampler.structured.driver import Options, sample
+from pibp.sampler.structured.driver import Options, Weight, sample
 from pibp.sampler.structured.regression_posterior import SupportPosterior
 from pibp.sampler.structured.support_model import SupportModel
 from pibp.theory.structured.families import GroupSupports
@@ -14,7 +14,7 @@ def group_sparsity(
     Y: Any,
     sigma: float | None = None,
     lam: float = 0.1,
-    D: float = 0.5,
+    D: Weight = 0.5,
     seed: int = 0,
     *,
     intercept: bool = False,

@@ -5,9 +5,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from pibp.sampler.structured.design import Design
-from pibp.sampler.structured.driver import Options, Run, sample
-from pibp.sampler.structured.model import Judge, Model, State
-from pibp.sampler.structured.partition_moves import Partition, explained, indicators
+from pibp.sampler.structured.driver import Options, Run, Weight, sample
+from pibp.sampler.structured.model import Judge, State
+from pibp.sampler.structured.partition_moves import Partition, PartitionModel, explained, indicators
 from pibp.sampler.structured.partition_posterior import PartitionPosterior
 from pibp.sampler.structured.partition_search import embed, search_partition
 from pibp.sampler.structured.projection import Bilinear
@@ -16,7 +16,7 @@ from pibp.sampler.structured.support_moves import DEPENDENT
 from pibp.theory.structured.families import TaskClusters
 
 
-class MultiTask(Partition, Model):
+class MultiTask(Partition, PartitionModel):
     """X is replaced by an orthonormal basis of its columns, and each task by its coordinates there."""
 
     def __init__(self, design: Design) -> None:
@@ -27,6 +27,7 @@ class MultiTask(Partition, Model):
         self._coordinates = self._basis.T @ design.Y
         pooled = self._coordinates.mean(axis=1)
         self._points = np.ascontiguousarray(self._coordinates.T - pooled)
+        self.partitions, self.work = [self], 2 * self._points.size
         self.family = TaskClusters(rank, design.Y.shape[1])
         self.size = design.free_rows * design.Y.shape[1]
         self.total = float(np.vdot(design.Y, design.Y))
@@ -50,7 +51,7 @@ class MultiTaskPosterior(RegressionPosterior, PartitionPosterior):
     """Where X lacks full column rank, the coefficients are those of least norm on its unit columns."""
 
     def __init__(self, run: Run, design: Design, model: MultiTask) -> None:
-        super().__init__(run, design.signal_axes, [(model, design.signal_axes.columns)])
+        super().__init__(run, design.signal_axes, [design.signal_axes.columns])
         self.design, self._to_coefficients = design, model.to_coefficients
 
     def _expand(self, structure: np.ndarray, Q: np.ndarray) -> np.ndarray:
@@ -62,7 +63,7 @@ def multi_task(
     Y: Any,
     sigma: float | None = None,
     lam: float = 0.1,
-    D: float = 0.5,
+    D: Weight = 0.5,
     seed: int = 0,
     *,
     intercept: bool = False,

@@ -9,77 +9,14 @@ import pandas as pd
 import pywt
 from scipy.special import ndtri
 
-from pibp.sampler.structured.driver import Options, sample
+from pibp.sampler.structured.driver import Options, Run, Weight, sample
 from pibp.sampler.structured.inputs import Axes, as_matrix
-from pibp.sampler.structured.model import Judge, Model, State, Target
 from pibp.sampler.structured.posterior import Estimate, Posterior
-from pibp.sampler.structured.projection import Projection
+from pibp.sampler.structured.sequence_model import Sequence
 from pibp.theory.errors import InputError
-from pibp.theory.jit import kernel
 from pibp.theory.scalars import whole
-from pibp.theory.structured.families import Supports
 
 MOST_POINTS = 2**22
-
-
-@kernel
-def _toggle(
-    squares: np.ndarray,
-    included: np.ndarray,
-    s: int,
-    log_prior: np.ndarray,
-    per_column: float,
-    precision: float,
-    logistic: np.ndarray,
-) -> None:
-    for j in range(len(squares)):
-        others = s - included[j]
-        if others:
-            log_odds = precision * squares[j] + log_prior[others + 1] - log_prior[others] + per_column
-            included[j] = logistic[j] < log_odds
-            s = others + included[j]
-
-
-class _Entries(Projection):
-    def __init__(self, y: np.ndarray, support: np.ndarray) -> None:
-        self.coordinates, self._support, self._length = y[support], support, len(y)
-
-    def parameter(self, coordinates: np.ndarray) -> np.ndarray:
-        return coordinates
-
-    def signal(self, Q: np.ndarray) -> np.ndarray:
-        signal = np.zeros(self._length)
-        signal[self._support] = Q
-        return signal
-
-
-class Sequence(Model):
-    """y = θ + noise, with θ sparse."""
-
-    def __init__(self, y: np.ndarray) -> None:
-        self._y, self._squares = y, y * y
-        self.family, self.size = Supports(len(y), len(y)), len(y)
-        self.total, self.spread = float(y @ y), 0.0
-
-    def project(self, structure: np.ndarray) -> Projection:
-        return _Entries(self._y, structure)
-
-    def search(self, judge: Judge, rng: np.random.Generator) -> State:
-        order = np.argsort(-self._squares)
-        gains = np.cumsum(self._squares[order]) / (2 * (judge.variance or 1.0))
-        s = int(np.argmax(gains + judge.prior.log_weights[1:])) + 1
-        return State((s,), np.sort(order[:s]), float(self._squares[order[s:]].sum()))
-
-    def sweep(self, state: State, target: Target, rng: np.random.Generator) -> State:
-        included, p = np.zeros(self.size, dtype=np.bool_), self.size
-        included[state.structure] = True
-        if state.tau == (1,):  # the only member cannot leave, so let it trade places
-            included[state.structure] = False
-            included[np.argmax(target.precision * self._squares + rng.gumbel(size=p))] = True
-        settings = target.prior.log_weights, target.log_root_kappa, target.precision
-        _toggle(self._squares, included, state.tau[0], *settings, rng.logistic(size=p))
-        support = np.flatnonzero(included)
-        return State((len(support),), support, float(self._squares @ ~included))
 
 
 class WaveletPosterior(Estimate):
@@ -110,10 +47,8 @@ class WaveletPosterior(Estimate):
         levels = {j: pd.DataFrame({"mean": mean, "inclusion": inclusion}) for j, (mean, inclusion) in pairs}
         return super().tables() | {"coefficients": pd.concat(levels, names=["level", "position"])}
 
-    def _structure_groups(self) -> dict[str, dict[str, Any]]:
-        return {
-            f"structures_{j}": level._structure_groups()["structures"] for j, level in enumerate(self.levels)
-        }
+    def _runs(self) -> list[Run]:
+        return [level.run for level in self.levels]
 
     def _mean(self) -> np.ndarray:
         return self._inverse(self.coefficients())
@@ -126,7 +61,7 @@ def wavelets(
     y: Any,
     sigma: float | None = None,
     lam: float = 0.1,
-    D: float = 0.5,
+    D: Weight = "auto",
     seed: int = 0,
     *,
     wavelet: str = "sym8",
@@ -163,4 +98,5 @@ def wavelets(
         for j, level in enumerate(coefficients)
     ]
     settings = levels[0].settings | {"seed": seed, "sigma_estimated": sigma is None, "wavelet": wavelet}
+    settings.pop("stack", None)  # each level has its own
     return WaveletPosterior(levels, wavelet, n, Axes(data.axes.rows), settings)

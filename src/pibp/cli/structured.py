@@ -13,6 +13,7 @@ MODELS = (*GRAPHS, *REGRESSIONS, "biclustering", "dictionary", "binary-factors",
 Name = StrEnum("Name", {name: name for name in MODELS})  # type: ignore[misc]
 
 
+@options.with_layout
 def command(
     model: Annotated[Name, Argument(metavar="MODEL", help=", ".join(MODELS) + ".", case_sensitive=False)],
     files: Annotated[
@@ -38,17 +39,24 @@ def command(
         float | None, Option(metavar="X", help="The noise's deviation.  [default: estimated]")
     ] = None,
     lam: Annotated[float, Option(metavar="X", help="The rate λ of the Laplace prior.")] = 0.1,
-    D: Annotated[float, Option("--D", "-D", metavar="X", help="The prior's weight on complexity.")] = 0.5,
+    D: Annotated[
+        str | None,
+        Option(
+            "--D",
+            "-D",
+            metavar="X|auto",
+            help="The prior's weight on complexity; auto mixes several priors, for prediction.  "
+            "[default: auto for graphon, weak-lq-regression, aggregation and wavelets, otherwise 0.5]",
+        ),
+    ] = None,
     chains: options.Chains = 2,
     draws: Annotated[int | None, Option(metavar="N", min=1, help="Sweeps kept from each chain.")] = None,
-    warmup: options.Warmup = None,
+    warmup: Annotated[int, Option(metavar="N", min=0, help="Sweeps before those.")] = 20,
     seed: options.Seed = 0,
+    jobs: options.Jobs = None,
     transpose: Annotated[bool, Option("--transpose", help="Transpose the first file.")] = False,
-    header: options.Header = None,
-    labels: options.Labels = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    ignore: options.Ignore = None,
+    *,
+    layout: options.Layout,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Fit a Bayes structured linear model, and write its tables and DIR/index.html."""
@@ -69,23 +77,31 @@ def command(
 
     from pibp import structured
     from pibp.experiments.structured.files import read_edges, read_inputs
-    from pibp.paper_figures.structured.fit_report import check_free, write_folder
+    from pibp.paper_figures.structured.fit_folder import check_free, write_folder
 
     check_free(out, files, overwrite)
     if edges:
-        inputs, nodes = read_edges(files[0], bool(directed), sheet)
+        inputs, nodes = read_edges(files[0], bool(directed), layout.get("sheet"))
     else:
-        layout = {"header": header, "labels": labels, "decimal": decimal, "sheet": sheet}
-        inputs, nodes = read_inputs(files, transpose, response or [], ignore or [], layout), None
-    chosen: dict[str, Any] = {"draws": draws, "warmup": warmup, "wavelet": wavelet, "nodes": nodes}
+        inputs, nodes = read_inputs(files, transpose, response or [], layout), None
+    chosen: dict[str, Any] = {"draws": draws, "D": _weight(D), "wavelet": wavelet, "nodes": nodes}
     chosen |= {"intercept": intercept or None, "directed": directed if model == "block-model" else None}
     posterior = getattr(structured, model.replace("-", "_"))(
         *(inputs[-1:] if model == "wavelets" else inputs),
         sigma=sigma,
         lam=lam,
-        D=D,
         seed=seed,
         chains=chains,
+        warmup=warmup,
+        jobs=jobs,
         **{name: value for name, value in chosen.items() if value is not None},
     )
     print(write_folder(posterior, str(model), files, out, overwrite))
+
+
+def _weight(text: str | None) -> float | str | None:
+    """A word is left for the model to accept or refuse."""
+    try:
+        return text and float(text)
+    except ValueError:
+        return str(text).lower()

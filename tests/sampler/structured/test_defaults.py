@@ -1,10 +1,11 @@
 """The defaults on ordinary inputs, from cold starts, and the messages for unfit ones."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 import pywt
-import xarray as xr
 from scipy import sparse
 
 from pibp import InputError, structured
@@ -156,23 +157,13 @@ def test_tiny_and_degenerate_data(rng, shape, fill):
         *((model, [X, Y]) for model in (structured.group_sparsity, structured.multi_task)),
         (structured.aggregation, [X, Y[:, 0]]),
     ):
-        for sigma in (1.0, None):
+        for sigma, D in itertools.product((1.0, None), (0.5, "auto")):
             try:
-                posterior = model(*inputs, sigma, chains=1, draws=3, warmup=3)
+                posterior = model(*inputs, sigma, D=D, draws=3, warmup=3)
             except InputError as refusal:
                 assert sigma is None and "give sigma" in str(refusal)
             else:
                 assert np.isfinite(posterior.sd()).all()
-
-
-def test_saved_draws(rng, tmp_path):
-    posterior = structured.sparse_regression(*simulate.sparse(rng, 30, 10, 2).inputs, **QUICK)
-    posterior.save(tmp_path / "fit.nc")
-    saved = xr.load_datatree(tmp_path / "fit.nc", engine="h5netcdf")["structures"]
-    structures = np.split(saved["entries"].values, np.cumsum(saved["length"].values))
-    np.testing.assert_array_equal(structures[saved["visited"].values[1, 30]], posterior.structure(1, 30))
-    with pytest.raises(InputError, match="exists"):
-        posterior.save(tmp_path / "fit.nc")
 
 
 ONES, RING = np.ones((4, 3)), np.roll(np.eye(4), 1, axis=0)
@@ -195,6 +186,9 @@ ONES, RING = np.ones((4, 3)), np.roll(np.eye(4), 1, axis=0)
             lambda: structured.multi_task(pd.DataFrame(ONES, list("abcd")), pd.DataFrame(ONES, list("abce"))),
             "only one has the label 'd'",
         ),
+        (lambda: structured.aggregation(ONES, [1, 2, 3, 4], D="best"), "a number or 'auto'"),
+        (lambda: structured.aggregation(ONES, [1, 2, 3, 4], jobs=0), "jobs must be"),
+        (lambda: structured.block_model(RING, D="auto"), "as a graphon"),
         (lambda: structured.block_model(ONES), "must be square"),
         (lambda: structured.block_model(np.eye(4)), "no edges"),
         (lambda: structured.block_model(np.tri(4)), "triangular"),

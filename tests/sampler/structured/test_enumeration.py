@@ -16,8 +16,10 @@ from scipy import special, stats
 
 from pibp import structured
 from pibp.sampler.structured import partition_moves
+from pibp.sampler.structured.graphs import as_graph
 from pibp.sampler.structured.model import Judge, Target
-from pibp.sampler.structured.models.wavelets import Sequence
+from pibp.sampler.structured.models.graphon import Graphon
+from pibp.sampler.structured.sequence_model import Sequence
 
 LAM, D, CHAINS, FALSE_ALARM = 0.7, 0.2, 30, 1e-4
 
@@ -237,11 +239,15 @@ def prepared(name):
 
 
 def sampled(name, draws):
-    """The posterior, and the largest t statistic over classes and sizes, relative to its critical value."""
     case, exact, _ = prepared(name)
     posterior = case.fit(sigma=1.0, lam=LAM, D=D, chains=CHAINS, draws=draws, warmup=30)
     keys = [(state.tau, case.classify(state.structure)) for state in posterior.run.states]
     assert set(keys) <= set(exact)
+    return posterior, excess(exact, keys, posterior.run.visits)
+
+
+def excess(exact, keys, visits):
+    """The largest t statistic over classes and sizes, relative to its critical value."""
     events = defaultdict(set)
     for key in exact:
         events[key].add(key)
@@ -249,20 +255,49 @@ def sampled(name, draws):
     statistics = []
     for event in events.values():
         if 0.02 < (probability := sum(exact[key] for key in event)) < 0.98:
-            frequencies = np.array([key in event for key in keys])[posterior.run.visits].mean(axis=1)
+            frequencies = np.array([key in event for key in keys])[visits].mean(axis=1)
             statistics.append(abs(frequencies.mean() - probability) / (stats.sem(frequencies) + 1e-9))
     assert len(statistics) >= 6
-    return posterior, max(statistics) / stats.t.isf(FALSE_ALARM / 2 / len(statistics), CHAINS - 1)
+    return max(statistics) / stats.t.isf(FALSE_ALARM / 2 / len(statistics), CHAINS - 1)
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_sampler_matches_enumeration(name):
-    posterior, excess = sampled(name, 400)
-    assert excess < 1
+    posterior, found_excess = sampled(name, 400)
+    assert found_excess < 1
     case, _, means = prepared(name)
     given = np.array([means[state.tau, case.classify(state.structure)] for state in posterior.run.states])
     found = posterior.mean()[getattr(case, "observed", ...)].ravel()
     np.testing.assert_allclose(found, given[posterior.run.visits].mean(axis=(0, 1)), atol=1e-7)
+
+
+@pytest.mark.parametrize("binary", [True, False], ids=["edges", "counts"])
+def test_graphon_sweep_matches_the_tempered_likelihood_of_its_edges(binary):
+    A, power, rng = np.zeros((6, 6)), 0.7, np.random.default_rng(0)
+    A[[0, 0, 1, 2, 3, 3], [1, 2, 2, 3, 4, 5]] = 3 * (np.ones(6) if binary else np.array([1, 4, 2, 1, 5, 1]))
+    unit, pairs = np.sum(A**2) / A.sum(), np.triu_indices(6, 1)
+
+    def exact(power):
+        weights = Counter()
+        for z in map(np.array, itertools.product((0, 1), repeat=6)):
+            if 2 <= z.sum() <= 4:
+                cell = z[pairs[0]] + z[pairs[1]]
+                events, trials = power * np.bincount(cell, A[pairs] / unit), power * np.bincount(cell)
+                weights[(2,), blocks(z)] += np.prod(
+                    special.beta(1 + events, 1 + trials - events)
+                    if binary
+                    else special.gamma(1 + events) / trials ** (1 + events)
+                )
+        return {key: weight / weights.total() for key, weight in weights.items()}
+
+    model, keys = Graphon(as_graph(A + A.T, False)), []
+    for _ in range(CHAINS):
+        state = model.nodes.relabelled(model.nodes.one_block, rng.permutation(6) % 2)
+        for _ in range(330):
+            state = model.relabel(state, None, power, rng)
+            keys.append((state.tau, blocks(state.structure)))
+    visits = np.arange(len(keys)).reshape(CHAINS, -1)[:, 30:]
+    assert excess(exact(power), keys, visits) < 1 < excess(exact(1.2), keys, visits)
 
 
 def without_hastings(monkeypatch):
