@@ -49,12 +49,15 @@ def sections(posterior: Estimate, tables: dict[str, pd.DataFrame]) -> list[page.
         )
     for warning in warnings:
         logging.getLogger("pibp").warning(warning)
+    caption = "The estimate, and the log posterior density of each chain."
+    if settings["D"] == "auto":
+        caption += " The density is that of D = 0.5, so it jumps between the parts of the mixture."
     summary = [
         f"The noise's standard deviation is {settings['sigma']:.4g}, "
         f"{'estimated from the data' if settings['sigma_estimated'] else 'as given'}. {_prior(settings)} "
         f"Chains: {settings['chains']}, of {settings['draws']} draws each.",
         *map(page.notice, warnings),
-        page.image(_figure(posterior, tables), "The estimate, and the log posterior density of each chain."),
+        page.image(_figure(posterior, tables), caption),
     ]
     files: list[str] = [
         page.details(f"{name}.csv: {TABLES[name]}", [_preview(table)]) for name, table in tables.items()

@@ -19,14 +19,14 @@ from pibp.sampler.structured.partition_moves import block_sums
 from pibp.sampler.structured.partition_search import k_means, ward_levels
 from pibp.theory.structured.prior import Prior
 
-RESOLUTIONS = np.geomspace(1, 3, 8)
-"""Numbers of blocks, as multiples of the number that the search finds under the paper's prior."""
+GRIDS, FINEST = 20, 3.0
+"""Each chain's grids have from 1 to FINEST times the blocks that its search finds under the paper's prior."""
 
 
 class Graphon(BlockModel):
     def resolutions(self, chains: Chains, judge: Judge, warmup: int, draws: int) -> list[Part]:
         """An equal share of the draws at each resolution."""
-        shares = [len(share) for share in np.array_split(np.arange(draws), len(RESOLUTIONS)) if len(share)]
+        shares = [len(share) for share in np.array_split(np.arange(draws), min(GRIDS, draws))]
         by_chain = chains.each(self._refine, judge, warmup, shares)
         return [Part(judge.prior, list(states)) for states in zip(*by_chain, strict=True)]
 
@@ -58,7 +58,7 @@ class Graphon(BlockModel):
     def _refine(self, chain: Chain, judge: Judge, warmup: int, shares: list[int]) -> list[list[State]]:
         """Finer grids have more room to fit noise, so their likelihood is tempered."""
         found, states = chain.state.tau[0], []
-        for multiple, draws in zip(RESOLUTIONS, shares, strict=False):
+        for multiple, draws in zip(np.linspace(1, FINEST, len(shares)), shares, strict=True):
             if multiple > 1:
                 chain.state = self._grid(chain.state, round(multiple * found), chain.rng)
             sweep = partial(self.relabel, judge=judge, power=multiple**-0.5, rng=chain.rng)
@@ -92,4 +92,5 @@ def graphon(
     graph = as_graph(adjacency, False, nodes)
     model = Graphon(graph)
     options.setdefault("draws", 100)
+    options.setdefault("warmup", 8)  # for each grid
     return BlockPosterior(sample(model, sigma, lam, D, seed, mixer=model.resolutions, **options), graph)

@@ -51,7 +51,7 @@ def command(
     ] = None,
     chains: options.Chains = 2,
     draws: Annotated[int | None, Option(metavar="N", min=1, help="Sweeps kept from each chain.")] = None,
-    warmup: Annotated[int, Option(metavar="N", min=0, help="Sweeps before those.")] = 20,
+    warmup: Annotated[int | None, Option(metavar="N", min=0, help="Sweeps before those.")] = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     transpose: Annotated[bool, Option("--transpose", help="Transpose the first file.")] = False,
@@ -84,7 +84,13 @@ def command(
         inputs, nodes = read_edges(files[0], bool(directed), layout.get("sheet"))
     else:
         inputs, nodes = read_inputs(files, transpose, response or [], layout), None
-    chosen: dict[str, Any] = {"draws": draws, "D": _weight(D), "wavelet": wavelet, "nodes": nodes}
+    chosen: dict[str, Any] = {
+        "draws": draws,
+        "warmup": warmup,
+        "D": _weight(D),
+        "wavelet": wavelet,
+        "nodes": nodes,
+    }
     chosen |= {"intercept": intercept or None, "directed": directed if model == "block-model" else None}
     posterior = getattr(structured, model.replace("-", "_"))(
         *(inputs[-1:] if model == "wavelets" else inputs),
@@ -92,7 +98,6 @@ def command(
         lam=lam,
         seed=seed,
         chains=chains,
-        warmup=warmup,
         jobs=jobs,
         **{name: value for name, value in chosen.items() if value is not None},
     )
