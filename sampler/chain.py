@@ -9,12 +9,13 @@ from numpy.random import Generator
 
 from pibp.sampler.draws import DrawLog
 from pibp.sampler.moves.step import MOVES
+from pibp.sampler.parameters import parameters_given
+from pibp.sampler.schedule import default_schedule
 from pibp.sampler.search.rounds import search
-from pibp.sampler.search.spectrum import spectrum
 from pibp.sampler.settings import Settings
 from pibp.sampler.state import Parameters, Schedule, Target
 from pibp.sampler.sticks import likely_sticks
-from pibp.sampler.sweeps import default_schedule, run
+from pibp.sampler.sweeps import run
 from pibp.sampler.target import fixed_parameters, missing_cells
 from pibp.sampler.warmup import next_stop
 from pibp.theory.prior_draws import draw_poisson
@@ -24,8 +25,8 @@ from pibp.theory.tree_pass import Bits, Floats, Ints
 BLOCK_SECONDS = 0.1
 
 
-def _schedule(method: str, n: int, K: int) -> Schedule:
-    return Schedule(column_moves=0, rows=n) if method == "miller" else default_schedule(K, n)
+def _schedule(method: str, Z: Bits) -> Schedule:
+    return Schedule(column_moves=0, rows=Z.shape[1]) if method == "miller" else default_schedule(Z)
 
 
 @dataclass(eq=False)
@@ -50,7 +51,7 @@ class Chain:
         rng = np.random.default_rng(np.random.SeedSequence(settings.seed, spawn_key=(index,)))
         target, theta, n = _own_copy(target), fixed_parameters(settings), len(target.X)
         if init is not None:
-            Z, theta = init.copy(), _variances_given(target, init, theta)
+            Z, theta = init.copy(), parameters_given(target, init, theta)
         elif settings.method == "miller":
             Z = np.ascontiguousarray(draw_poisson(tree, settings.alpha, rng).T, np.uint8)
         else:
@@ -60,7 +61,7 @@ class Chain:
             likely_sticks(target.tree, Z),
             theta,
             target.X[missing_cells(target)],
-            _schedule(settings.method, n, len(Z)),
+            _schedule(settings.method, Z),
             rng,
             np.empty((0, 2)),
             next_stop(np.empty((0, 2)), settings.warmup),
@@ -90,7 +91,7 @@ class Chain:
         if warming:
             self.warmup_trace = np.vstack([self.warmup_trace, result.trace[:, [0, -1]]])
             if not self.warming_up:
-                self.schedule = _schedule(settings.method, len(target.X), len(self.Z))
+                self.schedule = _schedule(settings.method, self.Z)
                 self.warmup_stop = next_stop(self.warmup_trace, settings.warmup)
         else:
             self.log.add_run(result)
@@ -101,21 +102,3 @@ class Chain:
 def _own_copy(target: Target) -> Target:
     """The kernels write to the missing cells of X, so chains can share X only when it is complete."""
     return target._replace(X=target.X.copy()) if len(target.missing_column) else target
-
-
-def _variances_given(target: Target, Z: Bits, theta: Parameters) -> Parameters:
-    """Least-squares values of the sampled variances, so that a given start is not lost in the first sweep."""
-    if not (target.samples_var_a or target.samples_var_x):
-        return theta
-    guess = spectrum(target, theta).theta
-    A, _, rank, _ = np.linalg.lstsq(Z.T.astype(float), target.X)
-    n, floor = len(target.X), 1e-8 * guess.var_a
-    var_a = max(np.vdot(A, A) / (rank * target.p), floor) if rank else guess.var_a
-    var_x = (
-        max(np.square(target.X - Z.T @ A).sum() / ((n - rank) * target.p), floor) if rank < n else guess.var_x
-    )
-    return Parameters(
-        theta.alpha,
-        float(var_a) if target.samples_var_a else theta.var_a,
-        float(var_x) if target.samples_var_x else theta.var_x,
-    )

@@ -1,8 +1,8 @@
 """The likelihood with A integrated out, and its change when columns come and go.
 
-One operation does it all. The symmetric sweep operator on the table [ZᵀZ + rI | ZᵀX], r = σ_X²/σ_A², leaves
+The symmetric sweep operator on the table [ZᵀZ + rI | ZᵀX], r = σ_X²/σ_A², leaves
 [−M | W], and each pivot yields one column's share of the log likelihood. A second pivot on a column takes it
-out again.
+out again. `solve` makes all the pivots at once, by matrix products.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 
 from pibp.sampler.loops import add_scaled, as_floats, copy_into, dot, overlap
 from pibp.sampler.state import Factors, Parameters
-from pibp.theory.jit import kernel
+from pibp.theory.jit import kernel, vector_kernel
 from pibp.theory.tree_pass import Bits, Floats, Ints
 
 
@@ -22,7 +22,7 @@ def pivot_gain(pivot: float, squares: float, p: float, theta: Parameters) -> flo
     return 0.5 * (squares / (pivot * theta.var_x) - p * math.log(pivot / r if pivot > 0 else -pivot * r))
 
 
-@kernel
+@vector_kernel
 def _pivot(S: Floats, E: Floats, j: int, p: float, theta: Parameters) -> float:
     """Bring column j of the table [S | E] in, or out if it is in. Return the gain in log likelihood."""
     pivot = S[j, j]
@@ -30,8 +30,11 @@ def _pivot(S: Floats, E: Floats, j: int, p: float, theta: Parameters) -> float:
     for a in range(len(S)):
         if a != j:
             factor = S[a, j] / pivot
-            add_scaled(S[a], -factor, S[j])
-            add_scaled(E[a], -factor, E[j])
+            if factor:
+                for b in range(len(S)):
+                    S[a, b] -= factor * S[j, b]
+                for c in range(E.shape[1]):
+                    E[a, c] -= factor * E[j, c]
             S[a, j] = factor
     for a in range(len(S)):
         S[j, a] = S[a, j]
@@ -41,23 +44,36 @@ def _pivot(S: Floats, E: Floats, j: int, p: float, theta: Parameters) -> float:
     return gain
 
 
-@kernel
-def _read_table(S: Floats, E: Floats, first: int, Z: Bits, gamma: Floats) -> Factors:
-    M = np.empty((len(Z), len(Z)))
-    for a in range(len(Z)):
-        for b in range(len(Z)):
-            M[a, b] = -S[first + a, first + b]
-    return Factors(Z, gamma, M, E[first:])
-
-
-@kernel
-def solve(S: Floats, E: Floats, p: float, theta: Parameters) -> float:
-    """Turn [ZᵀZ | ZᵀX] into [−M | W]. Return the log likelihood ratio of Z to the empty matrix."""
-    r, gain = theta.var_x / theta.var_a, 0.0
+@vector_kernel
+def cholesky(S: Floats, ridge: float) -> Floats:
+    """Of S + `ridge` I. Unlike LAPACK's, it goes on when rounding has pushed a pivot below the ridge."""
+    root = np.zeros(S.shape)
     for k in range(len(S)):
-        S[k, k] = max(S[k, k], 0.0) + r
-        gain += _pivot(S, E, k, p, theta)
-    return gain
+        for l in range(k + 1):
+            rest = S[k, l]
+            for m in range(l):
+                rest -= root[k, m] * root[l, m]
+            if l == k:
+                root[k, k] = math.sqrt(max(rest, 0.0) + ridge)
+            elif root[l, l] > 0:
+                root[k, l] = rest / root[l, l]
+    return root
+
+
+@vector_kernel
+def solve(S: Floats, E: Floats, p: float, theta: Parameters) -> tuple[Floats, Floats, float]:
+    """From ZᵀZ and ZᵀX: M, W, and the log likelihood ratio of Z to the empty matrix."""
+    root, inverse = cholesky(S, theta.var_x / theta.var_a), np.zeros(S.shape)
+    for k in range(len(S)):
+        inverse[k, k] = 1 / root[k, k]
+        for l in range(k):
+            factor = root[k, l] * inverse[k, k]
+            for m in range(l + 1):
+                inverse[k, m] -= factor * inverse[l, m]
+    whitened, gain = np.dot(inverse, E), 0.0
+    for k in range(len(S)):
+        gain += pivot_gain(root[k, k] ** 2, root[k, k] ** 2 * dot(whitened[k], whitened[k]), p, theta)
+    return np.dot(inverse.T, inverse), np.dot(inverse.T, whitened), gain
 
 
 @kernel
@@ -67,17 +83,13 @@ def log_noise_density(squares: float, cells: float, variance: float) -> float:
 
 @kernel
 def collapse(X: Floats, p: float, Z: Bits, gamma: Floats, theta: Parameters) -> tuple[Factors, float]:
-    """The factors computed afresh, and log P(X | Z, σ_A, σ_X)."""
+    """The factors computed afresh, and the log likelihood ratio of Z to the empty matrix."""
     S = np.empty((len(Z), len(Z)))
     for a in range(len(Z)):
         for b in range(a + 1):
             S[a, b] = S[b, a] = overlap(Z[a], Z[b])
-    E = np.dot(as_floats(Z), X)
-    squares = 0.0
-    for i in range(len(X)):
-        squares += dot(X[i], X[i])
-    log_likelihood = log_noise_density(squares, len(X) * p, theta.var_x) + solve(S, E, p, theta)
-    return _read_table(S, E, 0, Z, gamma), log_likelihood
+    M, W, gain = solve(S, np.dot(as_floats(Z), X), p, theta)
+    return Factors(Z, gamma, M, W), gain
 
 
 @kernel
@@ -103,7 +115,8 @@ def edit_table(
                 add_scaled(E[row], 1.0, X[i])
         for k in range(K):
             shared[a, k] = overlap(u, Z[k])
-            add_scaled(E[row], -shared[a, k], W[k])
+            if shared[a, k]:
+                add_scaled(E[row], -shared[a, k], W[k])
         for k in range(K):
             h[k] = dot(M[k], shared[a])
         for b in range(first):
@@ -140,4 +153,8 @@ def edited(
         gamma[kept + a] = added_gamma[a]
         copy_into(Z[kept + a], added[a])
     S, E, _ = edit_table(X, p, factors, theta, old, len(removed), added)
-    return _read_table(S, E, len(removed), Z, gamma)
+    M = np.empty((len(Z), len(Z)))
+    for a in range(len(Z)):
+        for b in range(len(Z)):
+            M[a, b] = -S[len(removed) + a, len(removed) + b]
+    return Factors(Z, gamma, M, E[len(removed) :])

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from pibp.sampler.loadings import clear_missing
-from pibp.sampler.loops import NEGLIGIBLE, add_scaled, dot, shuffled, toss
+from pibp.sampler.loops import NEGLIGIBLE, shuffled, toss
+from pibp.sampler.residuals import Residuals, flip
 from pibp.sampler.state import Parameters, Target
 from pibp.theory.jit import kernel
 from pibp.theory.tree_pass import Bits, FlatTree, Floats
@@ -34,22 +34,19 @@ def _draw_nodes(tree: FlatTree, gamma: float, evidence: Floats, on: Bits, rng: G
 
 @kernel
 def draw_columns(
-    target: Target, Z: Bits, gamma: Floats, A: Floats, R: Floats, theta: Parameters, rng: Generator
+    target: Target, Z: Bits, gamma: Floats, residuals: Residuals, theta: Parameters, rng: Generator
 ) -> None:
     """Redraw each column of Z in place, in random order and with the missing cells integrated out."""
     start, column, tree = target.missing_start, target.missing_column, target.tree
-    n, nodes = len(R), len(tree.parent)
-    alignment, stale = np.dot(A, R.T), np.zeros(n, np.uint8)
+    n, nodes = Z.shape[1], len(tree.parent)
+    A, gram, alignment, _ = residuals
     evidence, on = np.empty(nodes), np.empty(nodes, np.uint8)
     for k in shuffled(len(Z), rng):
-        a, z = A[k], Z[k]
-        norm = dot(a, a)
+        a, z, norm = A[k], Z[k], gram[k, k]
         for i in range(n):
             seen = norm
             for cell in range(start[i], start[i + 1]):
                 seen -= a[column[cell]] ** 2
-            if stale[i]:
-                alignment[k, i] = dot(a, R[i])
             evidence[i] = (alignment[k, i] + (z[i] - 0.5) * seen) * (1 / theta.var_x)
         for node in range(n, nodes):
             evidence[node] = 0.0
@@ -61,6 +58,4 @@ def draw_columns(
             continue
         for i in range(n):
             if on[i] != z[i]:
-                add_scaled(R[i], 2.0 * z[i] - 1.0, a)
-                clear_missing(R, i, start, column)
-                z[i], stale[i] = on[i], 1
+                flip(residuals, Z, k, i, column[start[i] : start[i + 1]])

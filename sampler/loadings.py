@@ -5,77 +5,50 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from pibp.sampler.loops import add_scaled, as_floats, copy_into, dot, overlap
+from pibp.sampler.collapsed import cholesky
+from pibp.sampler.loops import add_scaled, copy_into, overlap
+from pibp.sampler.residuals import Residuals, fitted, flip
 from pibp.sampler.singletons import draw_singleton_count, draw_singleton_gamma
 from pibp.sampler.state import PRIOR_SCALE_A, PRIOR_SCALE_X, Factors, Parameters, Target
 from pibp.theory.jit import kernel
-from pibp.theory.tree_pass import Bits, Floats, Ints
+from pibp.theory.tree_pass import Bits, Floats
 
 
 @kernel
-def clear_missing(R: Floats, i: int, start: Ints, column: Ints) -> None:
-    for cell in range(start[i], start[i + 1]):
-        R[i, column[cell]] = 0.0
-
-
-@kernel
-def _cholesky(M: Floats) -> Floats:
-    """Unlike LAPACK's, it takes a pivot that rounding has made negative for zero, and goes on."""
-    root = np.zeros(M.shape)
-    for k in range(len(M)):
-        for l in range(k):
-            root[k, l] = (M[k, l] - dot(root[k, :l], root[l, :l])) / root[l, l] if root[l, l] > 0 else 0.0
-        root[k, k] = math.sqrt(max(M[k, k] - dot(root[k, :k], root[k, :k]), 0.0))
-    return root
-
-
-@kernel
-def draw_loadings(
-    target: Target, factors: Factors, theta: Parameters, rng: Generator
-) -> tuple[Floats, Floats]:
-    """Draw A, and return it with the residual X − ZA, which is zero in the missing cells.
+def draw_loadings(factors: Factors, p: float, var_x: float, rng: Generator) -> tuple[Floats, Floats]:
+    """Draw A for the d columns of X, and AAᵀ for all p measurements.
 
     The p − d measurements that were rotated to zero matter only through their part of AAᵀ. That is Wishart,
     so Bartlett's triangle stands for them in at most K columns.
     """
-    X, (K, d) = target.X, factors.W.shape
-    spare = target.p - d
-    noise = np.zeros((K, d + int(min(spare, K))))
+    K, d = factors.W.shape
+    noise = np.zeros((K, d + int(min(p - d, K))))
     for k in range(K):
         for j in range(min(d + k, noise.shape[1])):
             noise[k, j] = rng.standard_normal()
         if d + k < noise.shape[1]:
-            noise[k, d + k] = math.sqrt(2 * rng.standard_gamma(0.5 * (spare - k)))
-    A = np.zeros(noise.shape)
-    root = _cholesky(factors.M)
+            noise[k, d + k] = math.sqrt(2 * rng.standard_gamma(0.5 * (p - d - k)))
+    whole, A = np.dot(cholesky(factors.M, 0.0), noise), np.empty((K, d))
     for k in range(K):
-        copy_into(A[k], factors.W[k])
-        for l in range(k + 1):
-            add_scaled(A[k], math.sqrt(theta.var_x) * root[k, l], noise[l])
-    R = np.dot(as_floats(factors.Z).T, A)
-    for i in range(len(X)):
-        for j in range(R.shape[1]):
-            R[i, j] = -R[i, j]
-        add_scaled(R[i], 1.0, X[i])
-        clear_missing(R, i, target.missing_start, target.missing_column)
-    return A, R
+        for j in range(whole.shape[1]):
+            whole[k, j] *= math.sqrt(var_x)
+        add_scaled(whole[k], 1.0, factors.W[k])
+        copy_into(A[k], whole[k, :d])
+    return A, np.dot(whole, whole.T)
 
 
 @kernel
-def _draw_variance(prior_scale: float, values: Floats, count: float, rng: Generator) -> float:
-    squares = 0.0
-    for row in range(len(values)):
-        squares += dot(values[row], values[row])
-    return (prior_scale + 0.5 * squares) / rng.standard_gamma(1 + 0.5 * count)
-
-
-@kernel
-def draw_variances(target: Target, A: Floats, R: Floats, theta: Parameters, rng: Generator) -> Parameters:
+def draw_variances(target: Target, residuals: Residuals, theta: Parameters, rng: Generator) -> Parameters:
     alpha, var_a, var_x = theta
+    K, n = residuals.alignment.shape
     if target.samples_var_a:
-        var_a = _draw_variance(PRIOR_SCALE_A, A, len(A) * target.p, rng)
+        squares = 0.0
+        for k in range(K):
+            squares += residuals.gram[k, k]
+        var_a = (PRIOR_SCALE_A + 0.5 * squares) / rng.standard_gamma(1 + 0.5 * K * target.p)
     if target.samples_var_x:
-        var_x = _draw_variance(PRIOR_SCALE_X, R, len(R) * target.p - len(target.missing_column), rng)
+        squares, cells = max(residuals.squares.sum(), 0.0), n * target.p - len(target.missing_column)
+        var_x = (PRIOR_SCALE_X + 0.5 * squares) / rng.standard_gamma(1 + 0.5 * cells)
     return Parameters(alpha, var_a, var_x)
 
 
@@ -84,15 +57,14 @@ def redraw_private_parts(
     target: Target,
     Z: Bits,
     gamma: Floats,
-    A: Floats,
-    R: Floats,
+    residuals: Residuals,
     theta: Parameters,
     imputed_sum: Floats,
     rng: Generator,
 ) -> tuple[Bits, Floats]:
     """Redraw each row's singleton columns and missing cells jointly, given the shared columns' loadings.
 
-    Missing cells are written to `target.X`, and their means added to `imputed_sum`. A and R are used up.
+    Missing cells are written to `target.X`, and their means added to `imputed_sum`. Z is used up.
     """
     X, start, column = target.X, target.missing_start, target.missing_column
     K, n = Z.shape
@@ -104,17 +76,15 @@ def redraw_private_parts(
             continue
         for i in range(n):
             if Z[k, i]:
-                add_scaled(R[i], 1.0, A[k])
-                clear_missing(R, i, start, column)
+                flip(residuals, Z, k, i, column[start[i] : start[i + 1]])
     counts, total = np.empty(n, np.int64), n_shared
     for i in range(n):
         mean, cells = theta.alpha * target.singleton_rate[i], target.p - (start[i + 1] - start[i])
-        counts[i] = draw_singleton_count(mean, dot(R[i], R[i]), cells, theta.var_x, theta.var_a, rng)
+        squares = max(residuals.squares[i], 0.0)
+        counts[i] = draw_singleton_count(mean, squares, cells, theta.var_x, theta.var_a, rng)
         total += counts[i]
         for cell in range(start[i], start[i + 1]):
-            value = 0.0
-            for s in range(n_shared):
-                value += Z[shared[s], i] * A[shared[s], column[cell]]
+            value = fitted(Z, residuals.A, i, column[cell])
             imputed_sum[cell] += value
             X[i, column[cell]] = (
                 value + math.sqrt(theta.var_x + counts[i] * theta.var_a) * rng.standard_normal()

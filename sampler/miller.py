@@ -14,7 +14,7 @@ import math
 
 from numpy.random import Generator
 
-from pibp.sampler.collapsed import collapse
+from pibp.sampler.collapsed import collapse, log_noise_density
 from pibp.sampler.density import log_variance_prior
 from pibp.sampler.state import Parameters, Target
 from pibp.theory.jit import kernel
@@ -22,18 +22,21 @@ from pibp.theory.tree_pass import Bits, Floats
 
 
 @kernel
-def _log_density(target: Target, Z: Bits, gamma: Floats, theta: Parameters) -> float:
+def _log_density(target: Target, squares: float, Z: Bits, gamma: Floats, theta: Parameters) -> float:
     """The posterior density of the logarithms of the variances, up to a constant."""
     prior = log_variance_prior(theta, target.samples_var_a, target.samples_var_x)
-    return prior + collapse(target.X, target.p, Z, gamma, theta)[1]
+    noise = log_noise_density(squares, len(target.X) * target.p, theta.var_x)
+    return prior + noise + collapse(target.X, target.p, Z, gamma, theta)[1]
 
 
 @kernel
-def update_variances(target: Target, Z: Bits, gamma: Floats, theta: Parameters, rng: Generator) -> Parameters:
+def update_variances(
+    target: Target, squares: float, Z: Bits, gamma: Floats, theta: Parameters, rng: Generator
+) -> Parameters:
     """One random-walk step on the logarithm of each sampled variance, sized to its posterior spread."""
     if not (target.samples_var_a or target.samples_var_x):
         return theta
-    density = _log_density(target, Z, gamma, theta)
+    density = _log_density(target, squares, Z, gamma, theta)
     for noise in (False, True):
         if target.samples_var_x if noise else target.samples_var_a:
             values = target.p * (Z.shape[1] if noise else len(Z))
@@ -44,7 +47,7 @@ def update_variances(target: Target, Z: Bits, gamma: Floats, theta: Parameters, 
                 if noise
                 else Parameters(alpha, var_a * factor, var_x)
             )
-            proposed_density = _log_density(target, Z, gamma, proposed)
+            proposed_density = _log_density(target, squares, Z, gamma, proposed)
             if math.log(rng.random()) < proposed_density - density:
                 theta, density = proposed, proposed_density
     return theta

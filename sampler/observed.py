@@ -4,7 +4,8 @@ import numpy as np
 
 from pibp.sampler.collapsed import collapse, log_noise_density
 from pibp.sampler.loops import copy_into
-from pibp.sampler.rows import absorb, predict
+from pibp.sampler.one_row import absorb, predict
+from pibp.sampler.residuals import row_squares
 from pibp.sampler.state import Parameters
 from pibp.theory.jit import kernel
 from pibp.theory.tree_pass import Bits, Floats
@@ -18,13 +19,16 @@ def given_observed(X: Floats, p: float, missing: Bits, Z: Bits, theta: Parameter
     """
     K = len(Z)
     factors, log_likelihood = collapse(X, p, Z, np.ones(K), theta)
-    h, residual, w = np.empty(K), np.empty(1), np.empty((K, 1))
+    log_likelihood += log_noise_density(row_squares(X).sum(), len(X) * p, theta.var_x)
+    z, h, residual, w = np.empty(K, np.uint8), np.empty(K), np.empty(1), np.empty((K, 1))
     for j in range(len(missing)):
         M = factors.M.copy()
         copy_into(w[:, 0], factors.W[:, j])
         for i in range(len(X)):
             if missing[j, i]:
-                spread = 1 / (1 - predict(Z, M, w, X[i, j : j + 1], i, h, residual))
+                for k in range(K):
+                    z[k] = Z[k, i]
+                spread = 1 / (1 - predict(z, M, w, X[i, j : j + 1], h, residual))
                 absorb(M, w, h, residual, -spread)
                 log_likelihood -= log_noise_density((spread * residual[0]) ** 2, 1.0, theta.var_x * spread)
         copy_into(factors.W[:, j], w[:, 0])

@@ -11,7 +11,6 @@ from threadpoolctl import ThreadpoolController
 
 from pibp.sampler.chain import Chain
 from pibp.sampler.record import Record
-from pibp.sampler.target import build_target
 from pibp.theory.progress import progress_bars
 
 TURN_SECONDS = 0.5
@@ -29,8 +28,7 @@ def run_chains(
     record: Record, draws: int, jobs: int, save: Callable[[], None] | None, progress: bool
 ) -> None:
     """Bring every chain to `draws` kept draws. `save` is called only while no chain is moving."""
-    settings, chains = record.settings, record.chains
-    target = build_target(record.data, settings)
+    settings, chains, target = record.settings, record.chains, record.target
 
     def unfinished(index: int) -> bool:
         return index not in chains or chains[index].log.count < draws

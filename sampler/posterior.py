@@ -16,10 +16,11 @@ from pibp.sampler.density import log_prior
 from pibp.sampler.draws import Draws
 from pibp.sampler.moves.step import MOVES
 from pibp.sampler.observed import given_observed
+from pibp.sampler.parallel import one_blas_thread
 from pibp.sampler.record import Record
 from pibp.sampler.state import Parameters, Target
 from pibp.sampler.sweeps import TRACED
-from pibp.sampler.target import build_target, missing_cells, standardised
+from pibp.sampler.target import missing_cells, standardised
 from pibp.theory.errors import InputError
 from pibp.theory.factor_model import binary_matrix
 from pibp.theory.tree_pass import Bits, Floats, Ints, log_column_rates
@@ -85,7 +86,8 @@ class Posterior:
 
         A, the p_k, a sampled α and the missing cells are integrated out.
         """
-        target, data = build_target(self.record.data, self.record.settings), self.record.data
+        with one_blas_thread():
+            target, data = self.record.target, self.record.data
         cells = len(self.labels) * data.p - len(target.missing_column)
         densities = [_log_densities(target, draws) for draws in self.draws_by_chain]
         return np.array(densities) - cells * math.log(self.record.settings.scale)

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from pibp.sampler.chain import Chain
 from pibp.sampler.data import Data
 from pibp.sampler.settings import Settings
+from pibp.sampler.state import Target
+from pibp.sampler.target import build_target
 from pibp.theory.tree_pass import Bits
 
 
@@ -17,6 +20,10 @@ class Record:
     settings: Settings
     init: Bits | None  # K × n
     chains: dict[int, Chain]  # those that have started
+
+    @cached_property
+    def target(self) -> Target:
+        return build_target(self.data, self.settings)
 
     def difference_from(self, other: "Record") -> str | None:
         """What, apart from their progress, makes two records different fits."""

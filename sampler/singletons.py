@@ -5,7 +5,7 @@ import math
 from numpy.random import Generator
 
 from pibp.sampler.loops import NEGLIGIBLE
-from pibp.theory.jit import kernel
+from pibp.theory.jit import inner_kernel, kernel
 from pibp.theory.tree_pass import FlatTree
 
 
@@ -38,7 +38,7 @@ def draw_singleton_count(
         log_prior += log_mean - math.log(k) if k > 1 else log_mean
 
 
-@kernel
+@inner_kernel
 def draw_singleton_gamma(tree: FlatTree, leaf: int, rng: Generator) -> float:
     """An exact draw of γ given that the column holds `leaf` alone."""
     t, rate = tree.length[tree.kind[leaf]], 1.0

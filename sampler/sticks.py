@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pibp.sampler.state import Parameters, Target
-from pibp.theory.jit import kernel
+from pibp.theory.jit import inner_kernel, kernel
 from pibp.theory.tree_pass import Bits, FlatTree, Floats, log_intensity, outline, peak
 
 
@@ -58,7 +58,7 @@ def update_sticks(tree: FlatTree, Z: Bits, gamma: Floats, rng: Generator) -> Non
         gamma[k] = math.exp(t)
 
 
-@kernel
+@inner_kernel
 def draw_alpha(target: Target, K: int, theta: Parameters, rng: Generator) -> Parameters:
     if not target.samples_alpha:
         return theta

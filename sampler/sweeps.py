@@ -6,11 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from pibp.sampler import miller
-from pibp.sampler.collapsed import collapse
+from pibp.sampler.collapsed import collapse, log_noise_density
 from pibp.sampler.columns import draw_columns
 from pibp.sampler.loadings import draw_loadings, draw_variances, redraw_private_parts
 from pibp.sampler.loops import pick, shuffled
 from pibp.sampler.moves.step import DECK, MOVES, judge, propose
+from pibp.sampler.residuals import residuals_of, row_squares
 from pibp.sampler.rows import update_rows
 from pibp.sampler.state import Parameters, Schedule, Target
 from pibp.sampler.sticks import draw_alpha, update_sticks
@@ -29,9 +30,12 @@ class Run(NamedTuple):
     moves: Ints  # by move: proposed, accepted
 
 
-def default_schedule(K: int, n: int) -> Schedule:
-    """Integrating A out helps in proportion to a row's leverage, K/n. The caps keep large K affordable."""
-    return Schedule(column_moves=min(max(K, 6), 64), rows=min(4 * K + 8, 80, n))
+@kernel
+def _rows_to_visit(n: int, count: int, rng: Generator) -> Ints:
+    order, rows = shuffled(n, rng), np.empty(count, np.int64)
+    for turn in range(count):
+        rows[turn] = order[turn % n]
+    return rows
 
 
 @kernel
@@ -68,7 +72,9 @@ def run(
     X, p, n = target.X, target.p, len(target.X)
     trace, moves = np.empty((sweeps, len(TRACED))), np.zeros((len(MOVES), 2), np.int64)
     columns, used = np.zeros((0, (n + 7) // 8), np.uint8), 0
-    factors = collapse(X, p, Z, gamma, theta)[0]
+    factors, squares = collapse(X, p, Z, gamma, theta)[0], row_squares(X)
+    # Tempering can leave fewer measurements than X has columns, and then A has no law to draw from.
+    draws_loadings = not is_miller and p >= X.shape[1]
     for sweep in range(sweeps):
         for _ in range(schedule.column_moves):
             move = DECK[pick(len(DECK), rng)]
@@ -77,19 +83,24 @@ def run(
                 factors, accepted = judge(target, factors, theta, edit, rng)
                 moves[move, 0] += 1
                 moves[move, 1] += accepted
-        factors = update_rows(target, factors, theta, shuffled(n, rng)[: schedule.rows], rng)
+        factors = update_rows(
+            target, factors, theta, _rows_to_visit(n, schedule.rows, rng), not is_miller, rng
+        )
         Z, gamma = factors.Z, factors.gamma
-        if not is_miller or len(imputed_sum):
-            A, R = draw_loadings(target, factors, theta, rng)
-            if not is_miller:
-                theta = draw_variances(target, A, R, theta, rng)
-                draw_columns(target, Z, gamma, A, R, theta, rng)
-            Z, gamma = redraw_private_parts(target, Z, gamma, A, R, theta, imputed_sum, rng)
-        if is_miller:
-            theta = miller.update_variances(target, Z, gamma, theta, rng)
+        if draws_loadings or len(imputed_sum):
+            residuals = residuals_of(target, squares, Z, *draw_loadings(factors, p, theta.var_x, rng))
+            if draws_loadings:
+                theta = draw_variances(target, residuals, theta, rng)
+                draw_columns(target, Z, gamma, residuals, theta, rng)
+            Z, gamma = redraw_private_parts(target, Z, gamma, residuals, theta, imputed_sum, rng)
+            if len(imputed_sum):
+                squares = row_squares(X)
+        if not draws_loadings:
+            theta = miller.update_variances(target, squares.sum(), Z, gamma, theta, rng)
         update_sticks(target.tree, Z, gamma, rng)
         theta = draw_alpha(target, len(Z), theta, rng)
         factors, log_likelihood = collapse(X, p, Z, gamma, theta)
+        log_likelihood += log_noise_density(squares.sum(), n * p, theta.var_x)
         for place, value in enumerate((float(len(Z)), theta.alpha, theta.var_a, theta.var_x, log_likelihood)):
             trace[sweep, place] = value
         columns = _append_packed(columns, used, Z)

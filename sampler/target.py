@@ -1,6 +1,7 @@
 """From data and settings to what the kernels work on."""
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 from scipy.special import digamma, polygamma
 
 from pibp.sampler.data import Data
@@ -56,13 +57,20 @@ def _singleton_rates(t: Floats, T: float) -> Floats:
     return np.where(t > 1e-5 * T, digamma(T + 1) - digamma(T - t + 1), t * polygamma(1, T + 1 - t / 2))
 
 
+def _square_root(X: Floats) -> Floats:
+    """A square matrix with the same XXᵀ. Pivoting copes with a low rank, as of centred data."""
+    factor, order, rank, _ = dpstrf(X @ X.T, lower=True)
+    factor[:, rank:] = 0
+    return np.tril(factor)[np.argsort(order)]
+
+
 def build_target(data: Data, settings: Settings) -> Target:
     """The target, with each missing cell at its column's mean and the complete columns cut to at most n."""
     X, n = standardised(data, settings.scale), len(data.values)
     missing = np.isnan(X)
     incomplete = missing.any(axis=0)
     if (~incomplete).sum() > n:
-        root = np.transpose(np.linalg.qr(X[:, ~incomplete].T, mode="r"))
+        root = _square_root(X[:, ~incomplete] if incomplete.any() else X)
         X = np.ascontiguousarray(np.hstack([X[:, incomplete], root]))
         missing = np.isnan(X)
     rows, columns = np.nonzero(missing)

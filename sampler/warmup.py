@@ -6,6 +6,7 @@ from pibp.theory.tree_pass import Floats
 
 FIRST_LOOK = 200
 LONGEST = 1600
+SWEEPS_A_FACTOR = 6  # many small factors trade places with the noise too slowly for a short trace to show it
 
 
 def drift(trace: Floats) -> Floats:
@@ -21,5 +22,6 @@ def next_stop(trace: Floats, warmup: int | None) -> int:
         return warmup
     if len(trace) < FIRST_LOOK:
         return FIRST_LOOK
+    short = len(trace) < SWEEPS_A_FACTOR * trace[-1, 0]
     drifting = np.abs(drift(trace[len(trace) // 4 :])).max() > 0.75
-    return min(2 * len(trace), LONGEST) if drifting else len(trace)
+    return min(2 * len(trace), LONGEST) if short or drifting else len(trace)

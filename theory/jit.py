@@ -45,6 +45,7 @@ def _process_lock() -> FileLock:
 
 def _compile(function: F, **options: Any) -> F:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options.setdefault("_nrt", True)  # or a callee would inherit its caller's choice
     dispatcher: Any = numba.njit(**options)(function)
     dispatcher._cache = _ImportAwareCache(function)
     # numba would compile a callee once more for each constant that it is called with.
@@ -63,6 +64,11 @@ def _compile(function: F, **options: Any) -> F:
 def kernel(function: F) -> F:
     """Compile `function` on first use, release the GIL while it runs, and cache it on disk."""
     return _compile(function)
+
+
+def inner_kernel(function: F) -> F:
+    """A `kernel` that makes no array and calls for none, and so skips the counting of references."""
+    return _compile(function, _nrt=False)
 
 
 def vector_kernel(function: F) -> F:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pibp.theory.jit import kernel
+from pibp.theory.jit import inner_kernel, kernel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -104,7 +104,7 @@ def log_children_all_ones(child_start: Ints, children: Ints, log_g: Floats, k: i
     return total
 
 
-@kernel
+@inner_kernel
 def log_intensity(tree: FlatTree, column: Outline, t: float) -> float:
     """log of P(z | p) dp/p as a density in t = log γ. Its integral over t is λ(z)."""
     gamma = math.exp(t)
@@ -118,7 +118,7 @@ def log_intensity(tree: FlatTree, column: Outline, t: float) -> float:
     return total
 
 
-@kernel
+@inner_kernel
 def peak(tree: FlatTree, column: Outline) -> tuple[float, float]:
     """Roughly, the mode of `log_intensity` in t and its width there. The column must hold a 1."""
     count, length = 0.0, 0.0

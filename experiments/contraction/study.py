@@ -14,7 +14,7 @@ from pibp.experiments.runner import Runner, grid
 
 # Values of β that round to the same K₀* give the same design, and so share its chains.
 DESIGN = ["family", "n", "K0", "shared"]
-WARMUP, DRAWS = 20, 20
+WARMUP, DRAWS = 50, 20
 # A chain whose best draw is this far below Z₀ in log density has missed the posterior's mode.
 STUCK = 20
 

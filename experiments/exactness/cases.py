@@ -66,11 +66,12 @@ class Case:
     alpha: float | None
     max_factors: int
     missing: int = 0
+    truth: tuple[tuple[int, ...], ...] = ((1, 0), (1, 1), (1, 0), (0, 0))
 
     @cached_property
     def X(self) -> Floats:
         rng = np.random.default_rng(self.p)
-        X = simulate_data([[1, 0], [1, 1], [1, 0], [0, 0]], self.p, SIGMA_A, SIGMA_X, rng)
+        X = simulate_data(self.truth, self.p, SIGMA_A, SIGMA_X, rng)
         X[np.arange(self.missing), np.arange(self.missing) % 2 * (self.p - 1)] = np.nan
         return X
 

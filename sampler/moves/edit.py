@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from pibp.sampler.loops import copy_into, pick
+from pibp.sampler.loops import copy_into, overlap, pick
 from pibp.theory.jit import kernel
 from pibp.theory.tree_pass import Bits, Ints
 
@@ -45,11 +45,27 @@ def xor(u: Bits, v: Bits) -> Bits:
 
 
 @kernel
-def _equal(u: Bits, v: Bits) -> bool:
-    i = 0
-    while i < len(u) and u[i] == v[i]:
-        i += 1
-    return i == len(u)
+def parts_of(Z: Bits, z: Bits, largest: int) -> Ints:
+    """The columns that lie within z and hold at most `largest` rows."""
+    parts, count = np.empty(len(Z), np.int64), 0
+    for k in range(len(Z)):
+        if largest >= overlap(Z[k], Z[k]) == overlap(Z[k], z):
+            parts[count] = k
+            count += 1
+    return parts[:count]
+
+
+@kernel
+def copies_of(Z: Bits, z: Bits) -> Ints:
+    copies, count = np.empty(len(Z), np.int64), 0
+    for k in range(len(Z)):
+        i = 0
+        while i < len(z) and Z[k, i] == z[i]:
+            i += 1
+        if i == len(z):
+            copies[count] = k
+            count += 1
+    return copies[:count]
 
 
 @kernel
@@ -60,8 +76,8 @@ def birth_or_death(Z: Bits, z: Bits, anchor: int, n_anchors: int, rng: Generator
     the one among them that may equal z, or −1.
     """
     K, copies, victim = len(Z), 0, -1
-    for k in range(K):
-        if k != anchor and _equal(Z[k], z):
+    for k in copies_of(Z, z):
+        if k != anchor:
             copies += 1
             if pick(copies, rng) == 0:
                 victim = k

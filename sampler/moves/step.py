@@ -7,15 +7,26 @@ from numpy.random import Generator
 
 from pibp.sampler.collapsed import edit_table, edited
 from pibp.sampler.loops import overlap
-from pibp.sampler.moves import clade, complement, duplicate, split_merge, xor, xor_birth, xor_walk
+from pibp.sampler.moves import (
+    clade,
+    complement,
+    duplicate,
+    peel,
+    split_merge,
+    trade,
+    xor,
+    xor_birth,
+    xor_walk,
+)
 from pibp.sampler.moves.edit import Edit
 from pibp.sampler.state import Factors, Parameters, Target
 from pibp.sampler.sticks import weigh_column
 from pibp.theory.jit import kernel
 
-MOVES = ("duplicate", "clade", "xor_birth", "xor", "complement", "xor_walk", "split_merge")
+MOVES = ("duplicate", "clade", "xor_birth", "xor", "complement", "xor_walk", "peel", "trade", "split_merge")
 # A sweep deals its moves from this deck, so a move's share is the number of times that it stands here.
-DECK = (0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 5, 6)
+DECK = (0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 5, 6, 6, 6, 7, 7, 8)
+PRIOR_REACH = 1.0  # about the most that a row adds to a column's −log λ
 
 
 @kernel
@@ -34,6 +45,10 @@ def propose(move: int, target: Target, factors: Factors, theta: Parameters, rng:
         return complement.propose(Z, rng)
     if move == 5:
         return xor_walk.propose(Z, rng)
+    if move == 6:
+        return peel.propose(Z, rng)
+    if move == 7:
+        return trade.propose(Z, rng)
     return split_merge.propose(target.X, target.p, factors, theta, rng)
 
 
@@ -48,12 +63,17 @@ def judge(
             return factors, False
     log_ratio += edit_table(target.X, target.p, factors, theta, removed, len(removed), added)[2]
     log_ratio += (len(added) - len(removed)) * math.log(theta.alpha)
+    # Delayed acceptance: what exceeds any likely change in the prior is judged before the tree is consulted.
+    reach = (len(added) + len(removed)) * PRIOR_REACH * len(target.X)
+    excess, log_uniform = log_ratio - min(max(log_ratio, -reach), reach), math.log(rng.random())
+    if log_uniform > excess:
+        return factors, False
     gamma = np.empty(len(added))
     for k in removed:
         log_ratio -= weigh_column(target.tree, factors.Z[k], factors.gamma[k], rng)[1]
     for a in range(len(added)):
         gamma[a], log_weight = weigh_column(target.tree, added[a], 0.0, rng)
         log_ratio += log_weight
-    if math.log(rng.random()) < log_ratio:
+    if log_uniform < min(excess, 0.0) + min(log_ratio - excess, 0.0):
         return edited(target.X, target.p, factors, theta, removed, added, gamma), True
     return factors, False

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from pibp.sampler.draws import pattern_numbers
 from pibp.sampler.loops import add_scaled, copy_into, pick
 from pibp.sampler.moves.clade import leaves_below
+from pibp.sampler.schedule import SMALL, related_pairs
 from pibp.sampler.search.spectrum import Spectrum
 from pibp.sampler.state import Factors, Target
 from pibp.theory.jit import kernel
@@ -81,10 +82,17 @@ def of_low_leverage(signal: Spectrum, p: float, keep: int, rng: Generator) -> Bi
 
 def combinations(Z: Bits, count: int, rng: Generator) -> Bits:
     """Complements, and the unions, intersections, differences and XORs of up to `count` pairs."""
-    first, second = np.triu_indices(len(Z), 1)
-    chosen = rng.permutation(len(first))[:count]
-    a, b = Z[first[chosen]], Z[second[chosen]]
+    a, b = Z[rng.permutation(np.argwhere(np.tri(len(Z), k=-1)))[:count].T]
     return np.vstack([1 - Z, a | b, a & b, a > b, b > a, a ^ b])
+
+
+def regroupings(Z: Bits, count: int, rng: Generator) -> Bits:
+    """Sums and differences of related columns, and what they have in common with a small column added."""
+    a, b = Z[related_pairs(Z).T]
+    cores, small = distinct(a & b)[0], Z[Z.sum(axis=1) <= SMALL]
+    cores = cores[rng.permutation(len(cores))[: count // (1 + len(small))]]
+    found = distinct(np.vstack([a ^ b, cores, *(cores | strays for strays in small)]))[0]
+    return found[rng.permutation(len(found))[:count]]
 
 
 def from_residual(target: Target, factors: Factors, ridge: float, count: int, rng: Generator) -> Bits:

@@ -1,5 +1,6 @@
 """Rounds of proposing columns, choosing among them and refitting the rows."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -7,19 +8,23 @@ from numpy.random import Generator
 
 from pibp.sampler.collapsed import collapse
 from pibp.sampler.density import log_prior
+from pibp.sampler.schedule import default_schedule, related_pairs
 from pibp.sampler.search import candidates
+from pibp.sampler.search.anneal import annealed
 from pibp.sampler.search.blend import blend
 from pibp.sampler.search.climb import climb
+from pibp.sampler.search.melt import melts
 from pibp.sampler.search.pool import ROUGH, pool_of
 from pibp.sampler.search.spectrum import Spectrum, spectrum
-from pibp.sampler.state import Parameters, Schedule, Target
+from pibp.sampler.state import Parameters, Target
 from pibp.sampler.sticks import likely_sticks
-from pibp.sampler.sweeps import default_schedule, run
+from pibp.sampler.sweeps import run
 from pibp.theory.tree_pass import Bits, log_column_rates
 
 MAX_ROUNDS = 30
-PATIENCE = 10
-RUGGED = 32  # with more factors than this, the greedy steps leave much for annealing to gain
+KICKS = 5
+RUGGED = 32  # with more distinct factors than this, the greedy steps leave much for annealing to gain
+SCATTERED = 6  # more rounds than this mean that their results were hard to repeat
 
 
 class Found(NamedTuple):
@@ -29,8 +34,12 @@ class Found(NamedTuple):
     theta: Parameters
 
 
+def _higher(first: Found, second: Found) -> Found:
+    return second if second.score > first.score else first
+
+
 def _relaxed(target: Target, Z: Bits, theta: Parameters, rng: Generator) -> Found:
-    schedule = Schedule(len(Z), min(len(target.X), 2000))
+    schedule = default_schedule(Z)._replace(rows=min(len(target.X), 2000))
     imputed = np.zeros(len(target.missing_column))
     result = run(target, Z, likely_sticks(target.tree, Z), theta, schedule, False, 4, imputed, rng)
     columns, members = candidates.distinct(result.Z)
@@ -38,59 +47,87 @@ def _relaxed(target: Target, Z: Bits, theta: Parameters, rng: Generator) -> Foun
     return Found(prior + result.trace[-1, -1], 3 + np.ptp(result.trace[1:, -1]), result.Z, result.theta)
 
 
-def _annealed(target: Target, start: Found, rng: Generator) -> Found:
-    """Inflate the noise and lower it slowly, so that the strong factors settle before the weak ones form."""
-    Z, gamma, theta = start.Z.copy(), likely_sticks(target.tree, start.Z), start.theta
-    held, imputed = target._replace(samples_var_x=False), np.zeros(len(target.missing_column))
-    for coolness in np.linspace(0.3, 1, 40).tolist():
-        theta, schedule = theta._replace(var_x=start.theta.var_x / coolness), default_schedule(*Z.shape)
-        Z, gamma, theta = run(held, Z, gamma, theta, schedule, False, 20, imputed, rng)[:3]
-    Z, _, theta = run(target, Z, gamma, theta, schedule, False, 100, imputed, rng)[:3]
-    return _relaxed(target, Z, theta, rng)
+@dataclass
+class _Rounds:
+    target: Target
+    signal: Spectrum
+    rng: Generator
+    support: Bits  # the columns that the last blend used
+    turn: int = 0
+
+    def _candidates(self, Z: Bits, theta: Parameters) -> Bits:
+        target, basis, rng = self.target, self.signal.basis, self.rng
+        known = np.vstack([Z, self.support])
+        different = candidates.distinct(known)[0]
+        combined = candidates.combinations(different, 40, rng)
+        regrouped = candidates.regroupings(different, 120, rng)
+        factors = collapse(target.X, target.p, Z, np.ones(len(Z)), theta)[0]
+        residual = candidates.from_residual(target, factors, theta.var_x / theta.var_a, 16, rng)
+        near = candidates.polished(np.vstack([Z, combined, residual]), basis, 3)
+        rank, n = basis.shape
+        pure = candidates.in_subspace(basis, 20 * rank, 4 * rank, rng)
+        if n <= min(4 * rank, 64):
+            pure = np.vstack([pure, candidates.of_low_leverage(self.signal, target.p, 6 * rank, rng)])
+        return np.vstack(
+            [known, pure, combined, regrouped, residual, near, candidates.clades(target, 30, rng)]
+        )
+
+    def play(self, Z: Bits, theta: Parameters) -> tuple[Found, Found]:
+        """What a fresh start reaches, and the better of that and what Z reaches."""
+        target, rng = self.target, self.rng
+        columns, places = candidates.distinct(self._candidates(Z, theta))
+        pool, held, known = pool_of(target, columns), places[: len(Z)], places[: len(Z) + len(self.support)]
+        weights = blend(pool, self.signal, theta, (self.turn % 2) * 2 / target.p, known)
+        self.support = columns[np.argsort(-weights)[: min((weights > 0.02).sum(), 3 * len(held) + 10)]]
+        self.turn += 1
+        copies = np.minimum(weights + rng.uniform(0.3, 0.7), 100).astype(int)
+        total_rate = target.total_rate if target.samples_alpha else 0.0
+        fresh, kept = (
+            np.sort(climb(pool, start, target.p, theta, total_rate, kicks, rng))
+            for start, kicks in (
+                (np.repeat(np.arange(len(columns)), copies), 0),
+                (held, KICKS if len(related_pairs(Z)) else 0),  # these have many bases, and so many optima
+            )
+        )
+        rival = _relaxed(target, columns[fresh], theta, rng)
+        if np.array_equal(fresh, kept):
+            return rival, rival
+        return rival, _higher(rival, _relaxed(target, columns[kept], theta, rng))
 
 
-def _candidates(target: Target, signal: Spectrum, current: Found, support: Bits, rng: Generator) -> Bits:
-    Z, theta, basis = current.Z, current.theta, signal.basis
-    known = np.vstack([Z, support])
-    combined = candidates.combinations(candidates.distinct(known)[0], 40, rng)
-    factors = collapse(target.X, target.p, Z, np.ones(len(Z)), theta)[0]
-    residual = candidates.from_residual(target, factors, theta.var_x / theta.var_a, 16, rng)
-    near = candidates.polished(np.vstack([Z, combined, residual]), basis, 3)
-    rank, n = basis.shape
-    pure = candidates.in_subspace(basis, 20 * rank, 4 * rank, rng)
-    if n <= min(4 * rank, 64):
-        pure = np.vstack([pure, candidates.of_low_leverage(signal, target.p, 6 * rank, rng)])
-    return np.vstack([known, pure, combined, residual, near, candidates.clades(target, 30, rng)])
+def _melted(rounds: _Rounds, best: Found) -> Found:
+    """Play rounds from the states of a melt, until they too keep reaching the record."""
+    confirmed = 0
+    for Z in melts(rounds.target, best.Z, best.theta, rounds.rng):
+        current = rounds.play(Z, best.theta)[1]
+        if current.score > best.score + current.wobble:
+            confirmed = 0
+        elif current.score > best.score - current.wobble:
+            confirmed += 1
+        best = _higher(best, current)
+        if confirmed == 2:
+            break
+    return best
 
 
 def search(target: Target, theta: Parameters, rng: Generator) -> tuple[Bits, Parameters]:
     """A start of high posterior density."""
     signal = spectrum(target, theta)
     best = current = Found(-np.inf, 0.0, np.zeros((0, len(target.X)), np.uint8), signal.theta)
-    support, confidence = best.Z, 0.0
-    total_rate = target.total_rate if target.samples_alpha else 0.0
-    for turn in range(MAX_ROUNDS):
-        columns, places = candidates.distinct(_candidates(target, signal, current, support, rng))
-        pool, theta, held = pool_of(target, columns), current.theta, places[: len(current.Z)]
-        weights = blend(pool, signal, theta, (turn % 2) * 2 / target.p, places[: len(held) + len(support)])
-        support = columns[np.argsort(-weights)[: min((weights > 0.02).sum(), 3 * len(held) + 10)]]
-        rounded = np.repeat(
-            np.arange(len(columns)), np.minimum(weights + rng.uniform(0.3, 0.7), 100).astype(int)
-        )
-        fresh, kept = (
-            np.sort(climb(pool, start, target.p, theta, total_rate, PATIENCE)) for start in (rounded, held)
-        )
-        current = rival = _relaxed(target, columns[fresh], theta, rng)
-        if not np.array_equal(fresh, kept):
-            current = max(rival, _relaxed(target, columns[kept], theta, rng), key=lambda found: found.score)
-        # Stop soon once fresh starts keep reaching the record, and later if they scatter.
+    rounds, confirmed, missed = _Rounds(target, signal, rng, best.Z), 0, 0
+    # Stop soon once fresh starts keep reaching the record, and later if they scatter.
+    while 3 * confirmed + missed < 6 and rounds.turn < MAX_ROUNDS:
+        rival, current = rounds.play(current.Z, current.theta)
         if current.score > best.score + current.wobble:
-            confidence = 0.0
+            confirmed, missed = 0, 0
+        elif rival.score > best.score - rival.wobble:
+            confirmed += 1
         else:
-            confidence += 0.5 if rival.score > best.score - rival.wobble else 0.17
-        best = max(best, current, key=lambda found: found.score)
-        if confidence >= 1:
-            break
-    if len(best.Z) > RUGGED:
-        best = max(best, _annealed(target, best, rng), key=lambda found: found.score)
+            missed += 1
+        best = _higher(best, current)
+    rank, n = signal.basis.shape
+    if len(candidates.distinct(best.Z)[0]) > RUGGED:
+        best = _higher(best, _relaxed(target, *annealed(target, best.Z, best.theta, rng), rng))
+    elif rounds.turn > SCATTERED or rank >= max(n / 3, 10):  # so large a subspace singles out few columns
+        best = _melted(rounds, best)
     return best.Z, best.theta

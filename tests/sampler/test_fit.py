@@ -139,3 +139,16 @@ ROWS = np.arange(6.0).reshape(3, 2)
 def test_bad_input_names_its_cause(X, options, cause):
     with pytest.raises(pibp.InputError, match=cause):
         pibp.fit(X, **options)
+
+
+def test_init_keeps_more_factors_than_samples():
+    Z = np.column_stack([bernoulli(12, 10, 5), np.eye(12)])
+    post = pibp.fit(simulate_data(Z, 20_000, 1.0, 0.5, 6), chains=2, draws=1, warmup=0, init=Z)
+    assert post.squared_error(Z).max() == 0
+    np.testing.assert_allclose(post.sigma_a, 1, atol=0.02)
+
+
+def test_cold_start_recovers_as_many_factors_as_samples():
+    Z = np.random.default_rng(7).random((12, 12)) < 0.5
+    post = pibp.fit(pibp.Gram(simulate_gram(Z, 5000, rng=8), 5000), chains=2, draws=5, sigma_a=1, sigma_x=1)
+    assert post.squared_error(Z).max() == 0
