@@ -39,9 +39,8 @@ def claimed(out: Path, resume: bool, overwrite: bool) -> Iterator[Path]:
     """
     if resume and overwrite:
         raise InputError("Give --resume or --overwrite, not both.")
-    out.mkdir(parents=True, exist_ok=True)
     checkpoint, posterior = out / CHECKPOINT, out / POSTERIOR
-    with _only_writer(out):
+    with only_writer(out):
         present = [name for name in RESULTS if (out / name).exists()]
         extending = resume and posterior.exists() and not checkpoint.exists()
         if overwrite:
@@ -74,7 +73,9 @@ def claimed(out: Path, resume: bool, overwrite: bool) -> Iterator[Path]:
 
 
 @contextmanager
-def _only_writer(out: Path) -> Iterator[None]:
+def only_writer(out: Path) -> Iterator[None]:
+    """Make the folder, and keep other fits out of it."""
+    out.mkdir(parents=True, exist_ok=True)
     lock = FileLock(out / ".lock", blocking=False)
     try:
         lock.acquire()

@@ -14,6 +14,9 @@ from pibp.sampler.state import Factors, Parameters
 from pibp.theory.jit import kernel, vector_kernel
 from pibp.theory.tree_pass import Bits, Floats, Ints
 
+# Past this n σ_A²/σ_X², each edit of dependent columns would multiply the rounding errors of the last.
+WELL_CONDITIONED = 1e4
+
 
 @kernel
 def pivot_gain(pivot: float, squares: float, p: float, theta: Parameters) -> float:
@@ -152,6 +155,8 @@ def edited(
     for a in range(len(added)):
         gamma[kept + a] = added_gamma[a]
         copy_into(Z[kept + a], added[a])
+    if n * theta.var_a > WELL_CONDITIONED * theta.var_x:
+        return collapse(X, p, Z, gamma, theta)[0]
     S, E, _ = edit_table(X, p, factors, theta, old, len(removed), added)
     M = np.empty((len(Z), len(Z)))
     for a in range(len(Z)):

@@ -57,7 +57,7 @@ def _singleton_rates(t: Floats, T: float) -> Floats:
     return np.where(t > 1e-5 * T, digamma(T + 1) - digamma(T - t + 1), t * polygamma(1, T + 1 - t / 2))
 
 
-def _square_root(X: Floats) -> Floats:
+def _narrowed(X: Floats) -> Floats:
     """A square matrix with the same XXᵀ. Pivoting copes with a low rank, as of centred data."""
     factor, order, rank, _ = dpstrf(X @ X.T, lower=True)
     factor[:, rank:] = 0
@@ -70,7 +70,7 @@ def build_target(data: Data, settings: Settings) -> Target:
     missing = np.isnan(X)
     incomplete = missing.any(axis=0)
     if (~incomplete).sum() > n:
-        root = _square_root(X[:, ~incomplete] if incomplete.any() else X)
+        root = _narrowed(X[:, ~incomplete] if incomplete.any() else X)
         X = np.ascontiguousarray(np.hstack([X[:, incomplete], root]))
         missing = np.isnan(X)
     rows, columns = np.nonzero(missing)

@@ -44,7 +44,10 @@ def degrees(Z: ArrayLike) -> NDArray[np.int64]:
 def _group_numbers(groups: ArrayLike, n: int) -> tuple[NDArray, NDArray[np.intp]]:
     if np.shape(groups) != (n,):
         raise InputError(f"groups must name one group for each of the {n} rows of Z.")
-    return np.unique(np.asarray(groups), return_inverse=True)
+    try:
+        return np.unique(np.asarray(groups), return_inverse=True)
+    except TypeError:
+        raise InputError("groups must be all numbers or all names, with none missing.") from None
 
 
 def prototypes(Z: ArrayLike, groups: ArrayLike) -> dict[object, int]:
@@ -114,8 +117,13 @@ def simulate_gram(
 
 def log_likelihood(Z: ArrayLike, X: ArrayLike, sigma_a: float = 1.0, sigma_x: float = 1.0) -> float:
     """log P(X | Z) with the loadings integrated out, and so are the cells of X that are NaN."""
-    factors, data = binary_matrix(Z).astype(float), np.asarray(X, float)
-    sigma_a, sigma_x = _deviations(sigma_a, sigma_x)
+    factors, (sigma_a, sigma_x) = binary_matrix(Z).astype(float), _deviations(sigma_a, sigma_x)
+    try:
+        data = np.asarray(X, float)
+    except (TypeError, ValueError):
+        raise InputError("X must be a rectangular matrix of numbers, with NaN where missing.") from None
+    if np.isinf(data).any():
+        raise InputError("X has an infinite cell; use NaN for a missing one.")
     if data.ndim != 2 or len(data) != len(factors):
         raise InputError(f"X must have the {len(factors)} rows of Z, but its shape is {data.shape}.")
     alike: dict[bytes, list[int]] = {}

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 _IMPORT = re.compile(r"^\s*(?:from|import) (pibp\.[\w.]+)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
+_PACKAGE_IMPORT = re.compile(r"^\s*(?:from|import) pibp(?![\w.])", re.MULTILINE)
 
 
 @cache
@@ -33,6 +34,8 @@ def _source(module: str) -> str:
 def imported_modules(module: str) -> frozenset[str]:
     """The modules of this package that `module` names in its import statements."""
     found = set()
+    if _PACKAGE_IMPORT.search(_source(module)):  # the package names its modules in strings, to load them late
+        found.update(re.findall(r'"(pibp\.[\w.]+)"', _source("pibp")))
     for base, names in _IMPORT.findall(_source(module)):
         found.add(base)
         found.update(f"{base}.{name}" for name in re.findall(r"\w+", names))

@@ -111,7 +111,16 @@ def _subtype_rows(each: Study, posterior: Posterior, table: pd.DataFrame, pair: 
         ("largest gap between two chains' mean ZZᵀ", "no substantial difference", f"{gap:.0%} of its size"),
         ("factors, range of the chains' means", "at least 20", _span(K, ".0f")),
         ("of those, held by five or more", _NOT_GIVEN, _span(large, ".0f")),
+        ("trend in factors between a chain's halves", _NOT_GIVEN, _trend(posterior.n_factors)),
+        ("trend in log density, the same", _NOT_GIVEN, _trend(posterior.log_density)),
     ]
+
+
+def _trend(trace: np.ndarray) -> str:
+    """Chains that have settled wander either way, so their mean change is within its standard error of 0."""
+    first, second = (half.mean(axis=1) for half in np.array_split(trace, 2, axis=1))
+    changes = pd.Series(second - first)
+    return f"{changes.mean():+.1f} ± {changes.sem():.1f}, rising in {(changes > 0).sum()} of {len(changes)}"
 
 
 @needs_data("Figure 5: factors and recurrence")

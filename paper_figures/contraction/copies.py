@@ -29,12 +29,14 @@ def produce(run: Run) -> page.Section:
     resolution = (n / 2) ** 2 / (replicates * sweeps)
     limit = t.isf(0.025 / len(table), replicates - 1) * table["difference_se"] + resolution
     table["agrees"] = table["difference"].abs() <= limit
+    slack = (limit / table["summed"])[table["summed"] > 1].median()
     blocks = [
         "Z₀ is K₀/2 copies of each group's indicator, as in the proof of Theorem 4.4. Summing the "
         "posterior over the numbers of copies of the two indicators and of the column of ones needs no "
         f"sampler. On the same data, cold chains agree with that sum at {table['agrees'].sum()} of "
-        f"{len(table)} points (paired t tests, with a 5% chance of any false alarm). The sum leaves out "
-        "every other column, so it is meant for large p.",
+        f"{len(table)} points (paired t tests, with a 5% chance of any false alarm). At the median "
+        f"point with an error above 1, a gap of {slack:.0%} would pass. The sum leaves out every other "
+        "column, so it is meant for large p.",
         run.figure(
             _plot(table),
             "contraction-copies",

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from pibp.experiments.csv_output import write_csv
-from pibp.experiments.fit_folder import POSTERIOR, PROVENANCE, REPORT
+from pibp.experiments.fit_folder import POSTERIOR, PROVENANCE, REPORT, only_writer
 from pibp.paper_figures import page
 from pibp.paper_figures.structured.fit_report import TABLES, sections
 from pibp.sampler.structured.posterior import Estimate
@@ -22,11 +22,16 @@ def check_free(out: Path, inputs: list[Path], overwrite: bool, tables: tuple[str
 
 
 def write_folder(posterior: Estimate, model: str, inputs: list[Path], out: Path, overwrite: bool) -> Path:
+    with only_writer(out):
+        _write(posterior, model, inputs, out, overwrite)
+    return out / REPORT
+
+
+def _write(posterior: Estimate, model: str, inputs: list[Path], out: Path, overwrite: bool) -> None:
     tables = posterior.tables()
     names = tuple(f"{name}.csv" for name in tables)
     stale = _earlier_tables(out) - set(names)
     check_free(out, inputs, overwrite, (*names, *stale))
-    out.mkdir(parents=True, exist_ok=True)
     for name, table in zip(names, tables.values(), strict=True):
         write_csv(table, out / name, float_format="%.10g")
     for name in stale:
@@ -37,7 +42,6 @@ def write_folder(posterior: Estimate, model: str, inputs: list[Path], out: Path,
         scratch.write_text(json.dumps(record, indent=1) + "\n", encoding="utf-8")
     title = f"{model.replace('-', ' ').capitalize()}: {', '.join(file.name for file in inputs)}"
     page.write_page(out / REPORT, title, sections(posterior, tables))
-    return out / REPORT
 
 
 def _earlier_tables(out: Path) -> set[str]:

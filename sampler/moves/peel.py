@@ -13,7 +13,7 @@ from pibp.sampler.moves.edit import Edit, blank_edit, no_edit, parts_of
 from pibp.theory.jit import kernel
 from pibp.theory.tree_pass import Bits
 
-SMALL = 0.2
+MOST_STRAYS_SHARE = 0.2
 
 
 @kernel
@@ -49,4 +49,4 @@ def propose(Z: Bits, rng: Generator) -> Edit:
 @kernel
 def _most_strays(size: int) -> int:
     """Under half of the column, so that adding and subtracting are told apart."""
-    return min(max(int(SMALL * size), 1), (size - 1) // 2)
+    return min(max(int(MOST_STRAYS_SHARE * size), 1), (size - 1) // 2)

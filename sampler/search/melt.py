@@ -15,6 +15,7 @@ STRETCH = 10  # sweeps between two looks at the chain
 TURNOVER = 0.16  # the share of Z's ones that should change in a stretch
 STRETCHES = 15  # between two states that are handed on
 ROW_VISITS = 400_000  # in all
+MOST_COLUMNS = 128  # with copies; a visit costs their square
 THRIFT = 0.05  # on α; without it the melt fills with small columns, and large ones cannot form
 
 
@@ -40,6 +41,8 @@ def _turnover(old: Bits, new: Bits) -> float:
 
 def melts(target: Target, Z: Bits, theta: Parameters, rng: Generator) -> Iterator[Bits]:
     """States of a chain whose p is steered to keep it just flowing."""
+    if len(Z) > MOST_COLUMNS:
+        return
     gamma, theta = likely_sticks(target.tree, Z), theta._replace(alpha=THRIFT * theta.alpha)
     p, gain, schedule = min(target.p, 8.0 * len(Z) + 8), 2.0, Schedule(4, max(Z.shape[1], 48))
     for _ in range(ROW_VISITS // (STRETCHES * STRETCH * schedule.rows)):
@@ -49,3 +52,5 @@ def melts(target: Target, Z: Bits, theta: Parameters, rng: Generator) -> Iterato
             p = min(p * math.exp(gain * min(_turnover(old, Z) - TURNOVER, TURNOVER)), target.p)
             gain = max(0.8 * gain, 0.1)
         yield Z.copy()
+        if p < 1:  # with next to no noise, even one measurement holds the columns fast
+            return

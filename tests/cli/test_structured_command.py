@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from filelock import FileLock
 
 from pibp import load, structured
 from pibp.cli.structured import MODELS
@@ -50,6 +51,8 @@ def test_one_file_users_text_and_overwriting(run_cli, tmp_path):
     assert coefficients.to_dict() == pytest.approx({"'=1+cmd": 0, "<b>dose</b>": 3}, abs=0.1)
     assert "<b>dose" not in (tmp_path / "index.html").read_text()
     assert "--overwrite" in run_cli(*command).err
+    with FileLock(tmp_path / ".lock"):
+        assert "Another fit is writing" in run_cli(*command, "--overwrite").err
     assert run_cli(*command, "--overwrite").status == 0
     assert not (tmp_path / "intercept.csv").exists()
 

@@ -89,3 +89,16 @@ def test_factorisations_are_the_enumerated_classes_with_that_gram_matrix():
 
 def test_the_enumeration_takes_alpha_as_text_like_the_prior_mass():
     assert enumerate_classes(2, 0, "0.5").log_prior == pytest.approx([-0.5 * 1.5])
+
+
+@pytest.mark.parametrize(
+    ("X", "cause"), [([["a"], ["b"]], "matrix of numbers"), ([[1], [np.inf]], "infinite")]
+)
+def test_likelihood_names_what_is_wrong_with_the_data(X, cause):
+    with pytest.raises(InputError, match=cause):
+        log_likelihood([[1], [0]], X)
+
+
+def test_a_missing_group_is_refused():
+    with pytest.raises(InputError, match="none missing"):
+        decompose([[1], [0]], ["a", None])
