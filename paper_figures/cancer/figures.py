@@ -120,7 +120,7 @@ def _trend(trace: np.ndarray) -> str:
     """Chains that have settled wander either way, so their mean change is within its standard error of 0."""
     first, second = (half.mean(axis=1) for half in np.array_split(trace, 2, axis=1))
     changes = pd.Series(second - first)
-    return f"{changes.mean():+.1f} ± {changes.sem():.1f}, rising in {(changes > 0).sum()} of {len(changes)}"
+    return f"up in {(changes > 0).sum()} of {len(changes)}; mean {changes.mean():+.1f} ± {changes.sem():.1f}"
 
 
 @needs_data("Figure 5: factors and recurrence")
