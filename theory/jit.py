@@ -19,7 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 @cache
 def _announce() -> None:
-    logging.getLogger("pibp").warning("Compiling kernels. This happens once and takes up to a minute.")
+    logging.getLogger("pibp").warning("Compiling kernels. This happens once and takes about a minute.")
 
 
 class _ImportAwareCache(FunctionCache):
