@@ -1,7 +1,5 @@
 """The file of a structured fit. It holds the settings, the traces and the draws of Z, but not the data."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,18 +65,3 @@ class SavedDraws(Draws):
         )
         at = visited[chain, draw]
         return entries[lengths[:at].sum() :][: lengths[at]].copy()
-
-
-def load(path: str | os.PathLike[str]) -> Any:
-    """Open a saved fit: a `Posterior` of the Indian buffet, or the draws of a structured model.
-
-    An unfinished checkpoint gives the draws that all of its chains have reached.
-    """
-    import h5netcdf
-
-    from pibp.sampler import fit
-
-    kind = None
-    with suppress(OSError), h5netcdf.File(path) as file:  # `fit.load` says what is wrong with a bad file
-        kind = file.attrs.get("model")
-    return SavedDraws(Path(path)) if kind == KIND else fit.load(path)

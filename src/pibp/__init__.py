@@ -8,7 +8,7 @@ _HOMES = {
     "Gram": "pibp.sampler.data",
     "Posterior": "pibp.sampler.posterior",
     "fit": "pibp.sampler.fit",
-    "load": "pibp.sampler.structured.saved",
+    "load": "pibp.sampler.loading",
     "InputError": "pibp.theory.errors",
     "Tree": "pibp.theory.tree",
     "bound": "pibp.theory.bound",
