@@ -137,7 +137,7 @@ def figure_5(each: Study) -> list[str]:
         ]
 
     strongest = tests.iloc[:2]
-    figure, panels = style.subplots(1, len(strongest), height=3.3, sharey=True, squeeze=False)
+    figure, panels = style.subplots(1, len(strongest), height=3.6, sharey=True, squeeze=False)
     for axes, (factor, test) in zip(panels.flat, strongest.iterrows(), strict=True):
         plots.draw_kaplan_meier(axes, follow_up, Z[factor])
         corrected = f"corrected for {len(tests)} factors: {test['p_permutation']:.2g}"

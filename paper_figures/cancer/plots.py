@@ -53,4 +53,5 @@ def draw_kaplan_meier(axes: Axes, follow_up: pd.DataFrame, holds: pd.Series) -> 
         left = group.loc[~group["event"], "years"]
         axes.plot(left, curve.evaluate(left), "|", color=colour, markersize=4, markeredgewidth=0.6)
     axes.set(xlabel="years", xlim=(0, None), ylim=(-0.02, 1.02))
-    axes.legend(loc="lower right")
+    # A curve may fall through any corner of the axes.
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17))
