@@ -61,6 +61,7 @@ def large_fit(folder: Path, n: int, p: int, K: int, sweeps: int | None) -> None:
     seconds["report"], _ = timed(
         lambda: write_report(folder / "index.html", "", posterior, posterior.diagnostics(), [], tables)
     )
+    seconds["all but sampling"] = sum(seconds.values()) - seconds["sampling"] - seconds["pandas.read_csv"]
     stages = ", ".join(f"{stage} {value:.2f}" for stage, value in seconds.items())
     chains, draws = posterior.n_factors.shape
     run = f"{chains} × ({max(posterior.warmup_sweeps)} + {draws}) sweeps"

@@ -11,6 +11,7 @@ from pibp.theory.atomic import replacing
 
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NOT_PLAIN = re.compile(rf"{_NEEDS_QUOTES.pattern}|\0{FORMULA.pattern}")
 
 
 def write_csv(frame: pd.DataFrame, path: Path, index: bool = True, float_format: str | None = None) -> None:
@@ -27,7 +28,10 @@ def write_csv(frame: pd.DataFrame, path: Path, index: bool = True, float_format:
 
 
 def _is_plain_matrix(frame: pd.DataFrame) -> bool:
-    return {dtype.kind for dtype in frame.dtypes} in ({"f"}, {"i"}) and not frame.isna().to_numpy().any()
+    return {dtype.kind for dtype in frame.dtypes.unique()} in (
+        {"f"},
+        {"i"},
+    ) and not frame.isna().to_numpy().any()
 
 
 def _write_matrix(frame: pd.DataFrame, path: Path, float_format: str) -> None:
@@ -35,11 +39,16 @@ def _write_matrix(frame: pd.DataFrame, path: Path, float_format: str) -> None:
     values = frame.to_numpy()
     template = f",{float_format if values.dtype.kind == 'f' else '%d'}" * values.shape[1] + "\n"
     with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(map(_cell, [frame.index.name or "", *frame.columns.tolist()])) + "\n")
+        file.write(",".join(_cells([frame.index.name or "", *frame.columns.tolist()])) + "\n")
         file.writelines(
-            _cell(label) + template % tuple(row.tolist())
-            for label, row in zip(frame.index.tolist(), values, strict=True)
+            label + template % tuple(row.tolist())
+            for label, row in zip(_cells(frame.index.tolist()), values, strict=True)
         )
+
+
+def _cells(labels: list[object]) -> list[str]:
+    texts = list(map(str, labels))
+    return list(map(_cell, labels)) if _NOT_PLAIN.search("\0" + "\0".join(texts)) else texts
 
 
 def _cell(label: object) -> str:

@@ -30,7 +30,7 @@ def overlaps_by_chain(Z: ArrayLike, posterior: Posterior) -> NDArray[np.float64]
 def top_loadings(loadings: pd.Series, count: int, signed: bool = True) -> pd.Series:
     """The loadings of largest size or, if not `signed`, the largest positive ones."""
     return loadings.iloc[
-        np.argsort(-(loadings.abs() if signed else loadings).to_numpy(), kind="stable")[:count]
+        (loadings.abs() if signed else loadings).reset_index(drop=True).nlargest(count).index
     ]
 
 

@@ -106,7 +106,7 @@ def write_tables(posterior: Posterior, prepared: Prepared, out: Path) -> list[st
             "pibp.load(…).similarity(rows=…) gives any block of it.",
             MAX_SIMILARITY_ROWS,
         )
-    if prepared.X.isna().to_numpy().any():
+    if len(posterior.record.target.missing_column):
         tables["imputed.csv"] = (prepared.filled(posterior.imputed()).rename_axis("sample"), "%.15g")
     for name in TABLES:
         if name in tables:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pibp.experiments.matrices import read_matrix
@@ -59,22 +60,27 @@ def describe(frame: pd.DataFrame) -> str:
         + ("(unnamed)" if isinstance(axis, pd.RangeIndex) else f"({str(axis[0])[:30]!r}, …)")
         for axis, noun in zip(frame.axes, ("sample", "column"), strict=True)
     ]
-    missing = frame.isna().to_numpy().sum()
+    missing = np.count_nonzero(frame.isna())
     return " × ".join(sizes) + (f", {missing:,} of the cells missing" if missing else "")
 
 
 def aligned(frame: pd.DataFrame, tree: Tree) -> tuple[pd.DataFrame, Tree]:
     """Match rows to leaves by label. Rows without labels are the leaves in order, or by their numbers."""
     leaves = {label.replace("_", " ") for label in tree.labels}
-    rows, columns = (sum(str(name).replace("_", " ") in leaves for name in axis) for axis in frame.axes)
+
+    def matches(axis: pd.Index) -> int:
+        return sum(str(name).replace("_", " ") in leaves for name in axis.tolist())
+
     n, p = frame.shape
     if has_labels(frame):
-        transposed = rows < n and columns > max(rows, min(p, tree.n_leaves) / 2)
+        transposed = (rows := matches(frame.index)) < n and matches(frame.columns) > max(
+            rows, min(p, tree.n_leaves) / 2
+        )
     elif all(str(name).isdecimal() for name in frame.columns):
         # Numbered columns match numbered leaves by chance, so only the sizes tell.
         transposed = n != tree.n_leaves == p
     else:
-        transposed = n != tree.n_leaves == p or columns == p
+        transposed = n != tree.n_leaves == p or matches(frame.columns) == p
     if transposed:
         raise InputError(
             "The matrix looks transposed: the tree's leaves match its columns, not its rows. "

@@ -1,11 +1,13 @@
 """Where a table starts in its sheet, and whether it has a header and labels. Doubt is an error."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
+from pibp.experiments.lazy_cells import LazyCells
 from pibp.experiments.numerals import MISSING, decimal_mark, is_text, is_whole, number
 from pibp.experiments.sheet import Row, Sheet
 
@@ -37,31 +39,31 @@ def is_label_heading(cell: str) -> bool:
     return bool(_LABEL_HEADING.search(cell.strip()))
 
 
-def _start(cells: list[str]) -> int:
+def _start(cells: Sequence[str]) -> int:
     """The first filled column of a row that has one."""
     return next(column for column, cell in enumerate(cells) if cell.strip())
 
 
-def _end(cells: list[str]) -> int:
+def _end(cells: Sequence[str]) -> int:
     """The column after the last filled one."""
     return next(end for end in range(len(cells), 0, -1) if cells[end - 1].strip())
 
 
-def _is_note(cells: list[str]) -> bool:
+def _is_note(cells: Sequence[str]) -> bool:
     filled = [cell for cell in cells[:_COLUMNS_JUDGED] if cell.strip()]
     return len(filled) == 1 and is_text(filled[0]) and not any(cells[_COLUMNS_JUDGED:])
 
 
-def _is_comment(cells: list[str]) -> bool:
+def _is_comment(cells: Sequence[str]) -> bool:
     return cells[0].startswith("#") and cells[0].lower() not in MISSING
 
 
-def _mostly_text(cells: list[str]) -> bool:
+def _mostly_text(cells: Sequence[str]) -> bool:
     filled = [cell for cell in cells[:_COLUMNS_JUDGED] if cell.strip()]
     return 2 * sum(map(is_text, filled)) > len(filled)
 
 
-def _could_be_names(cells: list[str]) -> bool:
+def _could_be_names(cells: Sequence[str]) -> bool:
     return _mostly_text(cells) or (len(cells) > 2 and _counts(cells)) or _rises(cells[:_COLUMNS_JUDGED])
 
 
@@ -143,7 +145,7 @@ def _even_rows(sheet: Sheet, rows: Iterator[Row], left: int, right: int) -> Iter
         # Notes are dropped only below the table. Within it they are rows.
         for line, cells in (*notes, row):
             if len(cells) != right or left:
-                if len(cells) < right or any(map(str.strip, cells[:left] + cells[right:])):
+                if len(cells) < right or any(map(str.strip, chain(cells[:left], cells[right:]))):
                     raise sheet.error(
                         f"this row has {len(cells) - left} cells where the table has {right - left}; "
                         "write NA for a missing value, and put quotes around text that holds the separator.",
@@ -161,20 +163,20 @@ def check_not_total(grid: Grid, row: Row) -> None:
         raise grid.sheet.error(f"{row.cells[0]!r} looks like a summary; delete or rename that row.", row.line)
 
 
-def _counts(cells: list[str]) -> bool:
+def _counts(cells: Sequence[str]) -> bool:
     return any([cell.strip() for cell in cells] == [str(i + at) for i in range(len(cells))] for at in (0, 1))
 
 
-def _distinct_wholes(cells: list[str]) -> bool:
+def _distinct_wholes(cells: Sequence[str]) -> bool:
     return all(map(is_whole, cells)) and len(set(cells)) == len(cells)
 
 
-def _mostly_fractions(rows: list[list[str]]) -> bool:
+def _mostly_fractions(rows: Sequence[Sequence[str]]) -> bool:
     cells = [cell for row in rows[:20] for cell in row if cell.strip().lower() not in MISSING]
     return len(cells) >= 6 and 4 * sum("." in cell or "," in cell for cell in cells) > 3 * len(cells)
 
 
-def _rises(cells: list[str]) -> bool:
+def _rises(cells: Sequence[str]) -> bool:
     values = [number(cell) or number(cell, ",") or 0 for cell in cells]
     return len(values) >= 8 and any(all(a * s < b * s for a, b in pairwise(values)) for s in (1, -1))
 
@@ -260,9 +262,20 @@ def check_no_gaps(grid: Grid, lines: list[int]) -> None:
         raise grid.sheet.error("this row is empty; write NA if a value is missing, or delete it.", gaps[0])
 
 
+def _with_marks(cells: Sequence[str]) -> Sequence[str]:
+    """The cells, less an unsplit end in which none has a point or a comma."""
+    if not isinstance(cells, LazyCells):
+        return cells
+    marked = any(cells.line.find(mark, cells.start) >= 0 for mark in ".," if mark != cells.separator)
+    return cells if marked else cells.front
+
+
 def find_decimal(grid: Grid, header: bool, columns: list[int]) -> str:
     """The decimal mark of the numbers."""
-    mark, doubtful = decimal_mark(row.cells[j] for row in grid.head[header:] for j in columns)
+    rows = (_with_marks(row.cells) for row in grid.head[header:])
+    mark, doubtful = decimal_mark(
+        cells[j] for cells in rows for j in columns[: bisect_left(columns, len(cells))]
+    )
     if mark is None and ("," in doubtful or (doubtful and grid.sheet.separator == ";")):
         raise grid.sheet.error(
             f"the mark in {doubtful} could be for decimals or thousands; "

@@ -8,9 +8,10 @@ import pandas as pd
 
 from pibp.experiments import layout
 from pibp.experiments.layout import Grid, cut_grid
+from pibp.experiments.lazy_cells import without
 from pibp.experiments.numerals import is_text, number, numbers
-from pibp.experiments.sheet import Row, check_cells, open_sheet, signature
-from pibp.experiments.tables import clean_label, column_key, label_index
+from pibp.experiments.sheet import MAX_CELLS, Row, check_cells, open_sheet, signature
+from pibp.experiments.tables import clean_label, clean_labels, column_key, label_index
 from pibp.theory.errors import InputError
 
 
@@ -53,7 +54,7 @@ def read_rows_of(path: Path, keys: Sequence[str], columns: Sequence[str]) -> pd.
     """The numbers in the named columns. A row's label, which may repeat, is its first cell among `keys`."""
     with open_sheet(path) as source:
         grid = cut_grid(source)
-        names = [clean_label(cell) for cell in grid.head[0].cells]
+        names = clean_labels(grid.head[0].cells)
         key_columns = [
             j for key in keys for j, name in enumerate(names) if column_key(name) == column_key(key)
         ]
@@ -91,26 +92,31 @@ def _read_numbers(
     grid: Grid, header: bool, label_column: int | None, decimal: str | None, ignore: Collection[str]
 ) -> pd.DataFrame:
     top = grid.head[0]
-    names = [clean_label(cell) if header else "" for cell in top.cells]
+    names = clean_labels(top.cells) if header else [""] * len(top.cells)
     keys, ignored = [column_key(name) for name in names] if ignore else [], set(map(column_key, ignore))
     if absent := [name for name in ignore if column_key(name) not in keys]:
         raise grid.sheet.error(f"there is no column {absent[0]!r} to ignore.")
-    columns = [j for j in range(len(names)) if j != label_column and not (ignore and keys[j] in ignored)]
+    dropped = {j for j, key in enumerate(keys) if key in ignored}
+    dropped.update([] if label_column is None else [label_column])
+    columns = np.delete(np.arange(len(names)), list(dropped)).tolist()
     decimal = decimal or layout.find_decimal(grid, header, columns)
-    scattered, first = ignore or label_column, len(names) - len(columns)
-    rows, lines, row_labels = [], [], []
+    # Memory that is never written costs nothing, and a list of rows would have to be copied.
+    matrix = np.empty((min(grid.sheet.expected_rows, MAX_CELLS // len(names)), len(columns)))
+    lines: list[int] = []
+    row_labels = []
     for row in grid.rows(header):
-        values = numbers([row.cells[j] for j in columns] if scattered else row.cells[first:], decimal)
-        if values is None:
+        if (values := numbers(without(row.cells, dropped), decimal)) is None:
             raise _text_error(grid, row, names, columns, decimal)
-        rows.append(values)
+        if len(lines) == len(matrix):
+            matrix.resize((2 * len(lines) + 1, len(columns)), refcheck=False)
+        matrix[len(lines)] = values
         lines.append(row.line)
         row_labels.append(row.cells[label_column or 0])
-    if not rows or not columns:
+    if not lines or not columns:
         raise grid.sheet.error("there are no numbers in it; it needs at least one row and column of them.")
     if len(names) == 1:
         layout.check_no_gaps(grid, lines)
-    matrix = np.array(rows)
+    matrix.resize((len(lines), len(columns)), refcheck=False)
     if np.isinf(matrix).any():
         i, j = np.argwhere(np.isinf(matrix))[0]
         message = f"{_column(names, columns[j])} is infinite; make it a number, or NA if it is missing."
@@ -121,11 +127,13 @@ def _read_numbers(
     if label_column is not None:
         layout.check_not_total(grid, row)
         frame.attrs["label_heading"] = names[label_column]
-        frame.index = label_index([clean_label(cell) for cell in row_labels], lines, grid.sheet.name)
+        frame.index = label_index(clean_labels(row_labels), lines, grid.sheet.name)
     return frame
 
 
 def _with_names(grid: Grid, frame: pd.DataFrame, names: list[str], columns: list[int]) -> pd.DataFrame:
+    if all(headings := [names[j] for j in columns]) and (index := pd.Index(headings)).is_unique:
+        return frame.set_axis(index, axis=1)
     kept = [at for at, j in enumerate(columns) if names[j] or frame[at].notna().any()]
     seen: dict[str, int] = {}
     for j in (columns[at] for at in kept):

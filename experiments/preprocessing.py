@@ -60,7 +60,8 @@ def preprocess(
             deviation = median(np.abs(values - median(values, axis=0)), axis=0)[kept]
             steps.append(f"Kept the {top} of {len(kept)} columns with the largest median absolute deviation.")
             kept = np.sort(kept[np.argsort(-deviation, kind="stable")[:top]])
-        frame = frame.iloc[:, kept]
+        if len(kept) < values.shape[1]:
+            frame = frame.iloc[:, kept]
         shift = np.nan_to_num(np.nanmean(frame, axis=0)) if centre or standardise else np.zeros(len(kept))
     scale = np.nanstd(frame, axis=0, ddof=1) if standardise else np.ones(len(kept))
     if centre or standardise:

@@ -6,13 +6,14 @@ import io
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
+from pibp.experiments.lazy_cells import count_bytes, lazy_cells
 from pibp.experiments.workbook import read_workbook
 from pibp.theory.errors import InputError
 
@@ -24,11 +25,12 @@ MAX_CELLS = 250_000_000
 _HEAD_ROWS = 200
 _HEAD_CELLS = 400_000
 _SEPARATORS = "\t;|, "
+_LAZY_LINE_CHARACTERS = 4000
 
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]
+    cells: Sequence[str]
 
 
 @dataclass
@@ -39,6 +41,7 @@ class Sheet:
     separator: str | None
     head: list[Row]
     rest: Iterator[Row]
+    expected_rows: int = 0
 
     def error(self, message: str, line: int | None = None) -> InputError:
         unit = "line" if self.separator else "row"
@@ -78,7 +81,7 @@ def open_sheet(path: Path, sheet_name: str | None = None, separators: str = _SEP
             with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
                 sheet = _text_sheet(path, _lines(path, text), separators)
                 check_cells(path, line_count * (len(sheet.head[-1].cells) - 1))
-                yield sheet
+                yield replace(sheet, expected_rows=line_count + 1)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as “CSV UTF-8” or .xlsx.") from None
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
@@ -88,8 +91,8 @@ def open_sheet(path: Path, sheet_name: str | None = None, separators: str = _SEP
 def _count_lines(path: Path, file: IO[bytes]) -> int:
     """Refuse an oversized file before any of it is kept in memory."""
     size = lines = 0
-    while chunk := file.read(1 << 22):
-        size, lines = size + len(chunk), lines + chunk.count(b"\n")
+    while chunk := file.read(1 << 18):
+        size, lines = size + len(chunk), lines + count_bytes(chunk, "\n")
         if max(size, path.stat().st_size) > MAX_BYTES or lines > MAX_LINES:
             raise InputError(
                 f"{path} is past the limit of {MAX_BYTES >> 30} GiB or {MAX_LINES:,} lines of text; "
@@ -128,7 +131,7 @@ def _text_sheet(path: Path, lines: Iterator[str], separators: str) -> Sheet:
 
 def _separator(head: list[str], separators: str) -> str:
     """The first separator that splits most lines. Commas come late, since they are decimal marks too."""
-    lines = [line[:20_000] for line in head if line.strip()]
+    lines = [line[:20_000] for line in head if not line.isspace()]
     lines = [line for line in lines if not line.startswith("#")] or lines
     splits: Counter[str] = Counter()
     for separator in separators:
@@ -149,9 +152,12 @@ def _split(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
     if separator == " ":
         lines = (text.replace("\t", " ").strip() for text in lines)
     line = 1
+    cells: Sequence[str]
     for text in lines:
-        # Where csv has nothing else to do, splitting takes half its time.
-        if '"' not in text and " " not in text:
+        if len(text) >= _LAZY_LINE_CHARACTERS and (unsplit := lazy_cells(text, separator)):
+            cells, span = unsplit, 1
+        elif '"' not in text and " " not in text:
+            # Where csv has nothing else to do, splitting takes half its time.
             cells, span = text.removesuffix("\n").split(separator), 1
         else:
             reader = csv.reader(chain([text], lines), delimiter=separator, skipinitialspace=True, strict=True)
@@ -165,8 +171,13 @@ def _split(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
         line += span
 
 
+def _is_fence(cells: Sequence[str]) -> bool:
+    """Whether this line opens or closes a block that was pasted from Markdown."""
+    return len(cells) == 1 and cells[0].startswith("```")
+
+
 def _sheet(path: Path, separator: str | None, rows: Iterator[Row]) -> Sheet:
-    rows = (row for row in rows if any(map(str.strip, row.cells)))
+    rows = (row for row in rows if any(map(str.strip, row.cells)) and not _is_fence(row.cells))
     head, cells = [], 0
     for row in rows:
         head.append(row)

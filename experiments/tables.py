@@ -22,7 +22,7 @@ def read_table(
     """
     with open_sheet(Path(path), sheet) as source:
         grid = cut_grid(source)
-        names = [clean_label(cell) for cell in grid.head[0].cells]
+        names = clean_labels(grid.head[0].cells)
         wanted = set(map(column_key, names if only is None else only))
         columns = [j for j, name in enumerate(names) if column_key(name) in wanted] or list(range(len(names)))
         body = {row.line: [clean_label(row.cells[j]) for j in columns] for row in grid.rows(1)}
@@ -50,6 +50,12 @@ def column_key(name: str) -> str:
 def clean_label(cell: str) -> str:
     cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+
+
+def clean_labels(cells: Sequence[str]) -> list[str]:
+    """`clean_label` of each, which for plain text is only to strip it."""
+    joined = "".join(labels := list(cells))
+    return list(map(str.strip if joined.isascii() and "'" not in joined else clean_label, labels))
 
 
 def label_index(labels: Sequence[str], lines: Sequence[int], path: str | Path) -> pd.Index:

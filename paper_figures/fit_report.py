@@ -101,7 +101,7 @@ def _factors(posterior: Posterior, Z: pd.DataFrame, order: NDArray[np.int64]) ->
         axes = figure.subplots()
     tree_plot.draw_factors(axes, Z.to_numpy()[order, :_DRAWN_FACTORS], Z.index[order])
     renderer = FigureCanvasAgg(figure).get_renderer()
-    names = max((label.get_window_extent(renderer).width for label in axes.get_yticklabels()), default=0)
+    names = max((label.get_window_extent(renderer).width for label in axes.texts), default=0)
     _set_margins(figure, left=0.05, right=0.15 + names / figure.dpi, bottom=0.42, top=0.05, wspace=0.02)
     shown = f"the {_DRAWN_FACTORS} largest of its {K}" if K > _DRAWN_FACTORS else f"its {K}"
     caption = f"The draw of Z with the highest posterior density: one row a sample, and {shown} factors."
@@ -126,7 +126,7 @@ def _similarity(posterior: Posterior, order: NDArray[np.int64]) -> list[str]:
     for axes, (name, matrix) in zip(panels, matrices.items(), strict=True):
         image = axes.imshow(matrix, vmin=0, vmax=max(matrix.to_numpy().max(), 0.1))
         figure.colorbar(image, ax=axes, shrink=0.85)
-        axes.set_title(f"Posterior {name} of $ZZ^T$")
+        axes.set_title(f"Posterior {name} of ZZᵀ")
         axes.set_axis_off()
     _set_margins(figure, left=0.05, right=0.25, bottom=0.05, top=0.25, wspace=0.1)
     which = "Samples are" if len(rows) == len(order) else f"{len(rows)} evenly spaced samples are shown,"
@@ -153,9 +153,9 @@ def _traces(posterior: Posterior) -> Figure:
         "log density": posterior.log_density,
         "factors": posterior.n_factors,
         f"factors of {MIN_HOLDERS} or more": posterior.truncated_n_factors(MIN_HOLDERS),
-        r"$\alpha$": posterior.alpha,
-        r"$\sigma_A$": posterior.sigma_a,
-        r"$\sigma_X$": posterior.sigma_x,
+        "α": posterior.alpha,
+        "σ of loadings": posterior.sigma_a,
+        "σ of noise": posterior.sigma_x,
     }
     figure, panels = style.subplots(2, 3, height=3.6, sharex=True)
     draws = posterior.n_factors.shape[1]

@@ -73,6 +73,8 @@ def draw_factors(axes: Axes, Z: ArrayLike, labels: Sequence[str] | None = None) 
     axes.grid(False)
     axes.spines[:].set_visible(False)
     if labels is not None and n <= MAX_NAMED_LEAVES:
-        names = [label if len(label) <= 30 else f"{label[:29]}…" for label in labels]
-        axes.set_yticks(range(n), names, fontsize=min(8, 300 / n), parse_math=False)
-        axes.tick_params(axis="y", length=0, labelleft=False, labelright=True)
+        # As ticks, the names would cost more than the rest of the figure.
+        beside, size = axes.get_yaxis_transform(), min(8, 300 / n)
+        for row, label in enumerate(labels):
+            name = label if len(label) <= 30 else f"{label[:29]}…"
+            axes.text(1.008, row, name, transform=beside, size=size, va="center_baseline", parse_math=False)

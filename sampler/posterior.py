@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +21,7 @@ from pibp.sampler.parallel import one_blas_thread
 from pibp.sampler.record import Record
 from pibp.sampler.state import Parameters, Target
 from pibp.sampler.sweeps import TRACED
-from pibp.sampler.target import missing_cells, standardised
+from pibp.sampler.target import missing_cells
 from pibp.theory.errors import InputError
 from pibp.theory.factor_model import binary_matrix
 from pibp.theory.tree_pass import Bits, Floats, Ints, log_column_rates
@@ -120,16 +121,12 @@ class Posterior:
 
     def loadings(self) -> Any:
         """The posterior mean of A given `best()` and that draw's variances, K × p."""
-        columns, scale, (chain, draw) = self._data_columns(), self.record.settings.scale, self._best_draw
-        X, Z = standardised(self.record.data, scale), self._sorted_columns(chain, draw)
-        missing = np.ascontiguousarray(np.isnan(X).T, np.uint8)
-        theta = _parameters(self.draws_by_chain[chain], draw)
-        A = given_observed(np.nan_to_num(X, copy=False), float(len(columns)), missing, Z, theta)[1]
-        return self._labelled(scale * A, _factor_names(len(Z)), columns)
+        columns = self._measurements
+        return self._labelled(self._loadings.copy(), _factor_names(len(self._loadings)), columns)
 
     def imputed(self) -> Any:
         """The data, with the posterior mean in each missing cell."""
-        columns, X = self._data_columns(), self.record.data.values.copy()
+        columns, X = self._measurements, self.record.data.values.copy()
         means = np.mean([chain.imputed_sum / chain.log.count for chain in self._chains], axis=0)
         X[np.isnan(X)] = self.record.settings.scale * means
         return self._labelled(X, self.labels, columns)
@@ -155,6 +152,21 @@ class Posterior:
     def _best_draw(self) -> tuple[int, int]:
         return divmod(int(self.log_density.argmax()), self.log_density.shape[1])
 
+    @cached_property
+    def _loadings(self) -> Floats:
+        X, scale, (chain, draw) = self.record.data.values, self.record.settings.scale, self._best_draw
+        Z, theta = self._sorted_columns(chain, draw), _parameters(self.draws_by_chain[chain], draw)
+        ones = Z.astype(float)
+        with one_blas_thread():
+            A = np.linalg.solve(ones @ ones.T + theta.var_x / theta.var_a * np.eye(len(Z)), ones @ X)
+            if len(self.record.target.missing_column):
+                incomplete = np.isnan(X).any(axis=0)
+                part = np.ascontiguousarray(X[:, incomplete]) / scale
+                missing = np.ascontiguousarray(np.isnan(part).T, np.uint8)
+                filled, p = np.nan_to_num(part), float(len(missing))
+                A[:, incomplete] = scale * given_observed(filled, p, missing, Z, theta)[1]
+        return A
+
     def _sorted_columns(self, chain: int, draw: int) -> Bits:
         Z = self.draws_by_chain[chain].columns(range(self.n_factors.shape[1])[draw], len(self.labels))
         return Z[sorted(range(len(Z)), key=lambda k: (np.count_nonzero(Z[k]), Z[k].tobytes()), reverse=True)]
@@ -163,10 +175,11 @@ class Posterior:
         values = self._trace[name]
         return np.sqrt(values) * self.record.settings.scale if fixed is None else np.full(values.shape, fixed)
 
-    def _data_columns(self) -> tuple[str, ...]:
+    @cached_property
+    def _measurements(self) -> pd.Index:
         if self.columns is None:
             raise InputError("This fit was made from XXᵀ alone, which does not tell the measurements apart.")
-        return self.columns
+        return pd.Index(self.columns)
 
     def _rows(self, rows: ArrayLike | None) -> Ints:
         chosen = np.arange(len(self.labels))[slice(None) if rows is None else np.asarray(rows)]
@@ -185,8 +198,10 @@ class Posterior:
         labels = tuple(self.labels[row] for row in rows)
         return self._labelled(values, labels, labels)
 
-    def _labelled(self, values: np.ndarray, rows: tuple[str, ...], columns: tuple[str, ...]) -> Any:
-        return pd.DataFrame(values, list(rows), list(columns)) if self.record.data.labelled else values
+    def _labelled(self, values: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> Any:
+        return (
+            pd.DataFrame(values, pd.Index(rows), pd.Index(columns)) if self.record.data.labelled else values
+        )
 
 
 def _factor_names(K: int) -> tuple[str, ...]:

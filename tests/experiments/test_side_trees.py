@@ -130,6 +130,7 @@ def test_a_mutation_table_gives_the_tree_of_its_matrix(run_cli, tmp_path, kind):
         'Sample ID\r\n"s1"\r\n"s2"\r\n"s3"\r\n',
         "My study\n\ns1,\ns2,\ns3,\n",
         "# exported today\ns1\ns2\ns3\n",
+        "```text\ns1\ns2\ns3\n```\n",
         "age;sample\n31;s1\n45;s2\n27;s3\n",
         "stable_id: all\ncase_list_ids: s1\ts2\ts3\n",
     ],

@@ -3,12 +3,12 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from pibp import InputError
-from pibp.experiments import sheet
+from pibp.experiments import lazy_cells, sheet
 from pibp.experiments.csv_output import write_csv
 from pibp.experiments.matrices import read_matrix
 from pibp.experiments.tables import read_table
@@ -17,8 +17,17 @@ VALUES = [[1.5, -2.25], [0.125, np.nan], [3.0, 1200.5]]
 CLEAN = "id,x,y\na,1.5,-2.25\nb,0.125,NA\nc,3,1200.5\n"
 
 
-@pytest.fixture
-def saved(tmp_path):
+def leave_unsplit(patch, front, piece):
+    patch.setattr(sheet, "_LAZY_LINE_CHARACTERS", 0)
+    patch.setattr(lazy_cells, "_FRONT_CHARACTERS", front)
+    patch.setattr(lazy_cells, "_PIECE_CHARACTERS", piece)
+
+
+@pytest.fixture(params=["as short lines", "as long lines"])
+def saved(tmp_path, monkeypatch, request):
+    if request.param == "as long lines":
+        leave_unsplit(monkeypatch, front=1, piece=5)
+
     def save(content):
         path = tmp_path / "table.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -50,6 +59,7 @@ def saved(tmp_path):
         "Genes, tumours, and more\n\n" + CLEAN,
         "# made by a script, today\n" + CLEAN + "# end\n",
         "#OTU " + CLEAN,
+        f"```csv\n{CLEAN}```\n",
         "x,y,Sample ID\n1.5,-2.25,a\n0.125,NA,b\n3,1200.5,c\n",
         CLEAN.removeprefix("id"),
         CLEAN.removeprefix("id,"),
@@ -133,6 +143,60 @@ NUMBERED = "age,x,y\n31,0.5,1.5\n45,2.5,1.5\n27,0.1,0.7\n60,0.2,0.3\n"
 def test_a_bad_or_ambiguous_file_is_refused_with_the_place(saved, content, message):
     with pytest.raises(InputError, match=message):
         read_matrix(saved(content))
+
+
+SPELLINGS = [
+    "1",
+    "-0.5",
+    "2.5e-3",
+    "1E5",
+    "1,5",
+    "1,234",
+    "1.234",
+    '"1,5"',
+    '"a\nb"',
+    '"',
+    " 2",
+    "+3",
+    ".5",
+    "007",
+]
+SPELLINGS += ["", "NA", "null", "true", "[1]", "[1", "2]", "{}", "−1", "1e999", "9" * 25, "\t", "x"]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(SPELLINGS[:4] * 12 + SPELLINGS), min_size=3, max_size=3), max_size=3),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([None, ".", ","]),
+    st.sampled_from([(), ["x"], ["z"]]),
+    st.integers(1, 6),
+)
+@settings(max_examples=300)
+def test_a_long_line_reads_as_a_short_one(tmp_path_factory, rows, separator, decimal, ignore, cut):
+    path = tmp_path_factory.getbasetemp() / "lines.csv"
+    lines = [["id", *"xyz"], *([f"s{i}", *row] for i, row in enumerate(rows))]
+    text = "\n".join(map(separator.join, lines))
+    path.write_text(text.replace(".", ",") if decimal == "," else text, encoding="utf-8")
+
+    def outcome():
+        try:
+            return read_matrix(path, decimal=decimal, ignore=ignore).to_csv()
+        except InputError as error:
+            return str(error)
+
+    expected = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        leave_unsplit(patch, front=cut, piece=2 * cut)
+        assert outcome() == expected
+
+
+def test_a_wide_matrix_keeps_every_digit(tmp_path):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(30, 4000)) * 10.0 ** rng.integers(-300, 300, 4000)
+    values[3, 2500] = np.nan
+    frame = pd.DataFrame(values).add_prefix("v").add_prefix("plant, ", axis=0)
+    frame.to_csv(tmp_path / "wide.csv")
+    pd.testing.assert_frame_equal(read_matrix(tmp_path / "wide.csv"), frame, check_exact=True)
 
 
 def test_options_settle_what_is_ambiguous(saved):

@@ -22,7 +22,7 @@ def test_each_row_is_level_with_its_leaf():
     segments = left.lines[0].get_xydata().reshape(-1, 6)[:, :4].tolist()
     assert segments[:4] == [[0.75, 1, 1, 1], [0, 0, 1, 0], [0.75, 2, 1, 2], [0, 1.5, 0.75, 1.5]]
     np.testing.assert_array_equal(right.images[0].get_array(), Z[order])
-    assert [label.get_text() for label in right.get_yticklabels()] == ["b", "a", "$c$"]
+    assert [label.get_text() for label in right.texts] == ["b", "a", "$c$"]
     assert left.get_ylim() == right.get_ylim()
 
 
