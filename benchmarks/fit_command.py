@@ -1,7 +1,7 @@
 """What `pibp fit` costs beside its sampling, and how fast tables are read.
 
-Run `python benchmarks/fit_command.py [ROWS…]`; with numbers, only the fits of so many rows run.
-Times are CPU seconds.
+Run `python benchmarks/fit_command.py [ROWS…] [pandas]`; with numbers, only the fits of so many rows run.
+Times are CPU seconds. `pandas` adds the time of `pandas.read_csv`, which takes a minute on the widest file.
 """
 
 import sys
@@ -27,8 +27,11 @@ SIZES = [
     (2000, 500, 150, 50),
     (60, 50_000, 6, 1000),
     (60, 50_000, 6, None),
+    (120, 80_000, 6, None),
     (200, 200_000, 6, None),
 ]
+HEADER = ["samples × columns", "factors", "chains × sweeps", "matrix", "tree", "sampling", "saving", "tables"]
+HEADER += ["report", "the rest ÷ sampling"]
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:
@@ -47,12 +50,11 @@ def write_inputs(folder: Path, n: int, p: int, K: int) -> tuple[Path, Path]:
     return folder / "x.csv", folder / "t.nwk"
 
 
-def large_fit(folder: Path, n: int, p: int, K: int, sweeps: int | None) -> None:
+def large_fit(folder: Path, n: int, p: int, K: int, sweeps: int | None, peer: bool) -> None:
     """Two chains of `sweeps` draws after as many of warm-up or, for None, the defaults of `pibp fit`."""
     data, tree = write_inputs(folder, n, p, K)
     length = {"chains": 2, "draws": sweeps, "warmup": sweeps} if sweeps else {}
     seconds = {}
-    seconds["pandas.read_csv"] = timed(partial(pd.read_csv, data, index_col=0))[0]
     seconds["matrix"], X = timed(partial(pibp.read_matrix, data))
     seconds["tree"], (X, prior) = timed(partial(read_tree, tree, None, X))
     seconds["sampling"], posterior = timed(partial(pibp.fit, X, prior, **length))
@@ -61,12 +63,14 @@ def large_fit(folder: Path, n: int, p: int, K: int, sweeps: int | None) -> None:
     seconds["report"], _ = timed(
         lambda: write_report(folder / "index.html", "", posterior, posterior.diagnostics(), [], tables)
     )
-    seconds["all but sampling"] = sum(seconds.values()) - seconds["sampling"] - seconds["pandas.read_csv"]
-    stages = ", ".join(f"{stage} {value:.2f}" for stage, value in seconds.items())
+    ratio = sum(seconds.values()) / seconds["sampling"] - 1
     chains, draws = posterior.n_factors.shape
-    run = f"{chains} × ({max(posterior.warmup_sweeps)} + {draws}) sweeps"
-    print(f"{n} × {p} ({data.stat().st_size / 1e6:.0f} MB), {posterior.n_factors.mean():.0f} factors, {run}:")
-    print(f"  {stages}", flush=True)
+    cells = [f"{n:,} × {p:,}", f"{posterior.n_factors.mean():.0f}"]
+    cells += [f"{chains} × {max(posterior.warmup_sweeps) + draws:,}"]
+    cells += [f"{value:.2f}" for value in (*seconds.values(), ratio)]
+    if peer:
+        cells += [f"{timed(partial(pd.read_csv, data, index_col=0))[0]:.2f}"]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
@@ -75,6 +79,9 @@ if __name__ == "__main__":
         warm = pibp.fit(np.eye(5), draws=10)
         warm.diagnostics()
         warm.save(Path(name) / "warm.nc")
+        peer, rows = "pandas" in sys.argv, [int(word) for word in sys.argv[1:] if word != "pandas"]
+        header = HEADER + ["`pandas.read_csv`"] * peer
+        print(f"| {' | '.join(header)} |\n{'| --- ' * len(header)}|", flush=True)
         for size in SIZES:
-            if not sys.argv[1:] or str(size[0]) in sys.argv[1:]:
-                large_fit(Path(name), *size)
+            if not rows or size[0] in rows:
+                large_fit(Path(name), *size, peer)

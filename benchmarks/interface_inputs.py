@@ -1,7 +1,9 @@
-"""Write the files that benchmarks/interfaces.py times: `python interface_inputs.py FOLDER N`."""
+"""Write the files that benchmarks/interfaces.py times: `python interface_inputs.py N|oversized`."""
 
-import os
+import gzip
 import sys
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -66,6 +68,23 @@ def write_all(n: int) -> None:
     pibp.fit(gaps, chains=2, draws=100).save("gaps.nc")
 
 
+def write_oversized() -> None:
+    """Sparse or compressed, so that they take little disk and time."""
+    with open("3-GiB.csv", "wb") as file:
+        file.truncate(3 << 30)
+    Path("3-GiB.csv.gz").write_bytes(gzip.compress((b"1.2345678," * 1000 + b"1\n") * 100) * 3300)
+    Path("300-million-cells.csv.gz").write_bytes(gzip.compress((b"1," * 999 + b"1\n") * 1000) * 300)
+    Path("11-million-lines.csv").write_bytes(b"1\n" * 11_000_000)
+    Path("40-MB-line.csv").write_bytes(b"1," * 20_000_000)
+    np.lib.format.open_memmap("300-million-cells.npy", "w+", np.int8, (300_000, 1000))
+    np.save("2-million-rows.npy", rng.normal(size=(2_000_000, 1)))
+    with zipfile.ZipFile("600-MiB.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+        book.writestr("xl/worksheets/sheet1.xml", bytes(600 << 20))
+    Path("million-deep.nwk").write_text("(" * 10**6 + "a" + ",b)" * 10**6 + ";")
+
+
 if __name__ == "__main__":
-    os.chdir(sys.argv[1])
-    write_all(int(sys.argv[2]))
+    if sys.argv[1] == "oversized":
+        write_oversized()
+    else:
+        write_all(int(sys.argv[1]))

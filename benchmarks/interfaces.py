@@ -1,244 +1,236 @@
-"""Wall time and peak memory of each command and public function, and the targets for start-up and cores.
+"""Wall time and peak memory of each command and public function, and the targets for the interfaces.
 
-Run `python benchmarks/interfaces.py [WORD…]` on a quiet machine. With words, only the parts and rows whose
-names contain one of them run. All of it takes about twenty minutes.
+Run it on a quiet Linux machine; all parts take about a quarter of an hour. Each row is printed, as Markdown,
+when it is done. The exit status is 1 if a call failed.
 """
 
-import contextlib
-import io
+import argparse
 import json
 import math
 import os
-import resource
+import re
+import shutil
 import subprocess
 import sys
 import time
-from importlib import import_module
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from interface_rows import REFUSALS, ROWS
+
 SMALL, LARGE = 100, 2000  # the usual study has about 200 samples
-PIBP = [sys.executable, "-c", "from pibp.cli import main; main()"]
-STRUCTURED = {
-    "block_model": ["graph"],
-    "graphon": ["graph"],
-    "sparse_regression": ["design", "response"],
-    "weak_lq_regression": ["design", "response"],
-    "aggregation": ["design", "response"],
-    "group_sparsity": ["design", "responses"],
-    "multi_task": ["predictors", "tasks"],
-    "biclustering": ["cells"],
-    "dictionary": ["atoms"],
-    "binary_factors": ["cells"],
-    "wavelets": ["signal"],
-}
-POSTERIOR = [
-    "diagnostics()",
-    "factors(0, -1)",
-    "similarity()",
-    "similarity_sd()",
-    "similarity_norm()",
-    "squared_error(csv('factors').to_numpy())",
-    "truncated_n_factors()",
-    "loadings()",
-    "save('again.nc', overwrite=True)",
-]
-# Enumeration is for a few samples, so it has one size.
-THEORY = [
-    "prior_mass.log_rate(npy('blocks') == 0, pibp.Tree.read('ladder.nwk'), 30)",
-    "prior_mass.harmonic({n})",
-    "group_mass.certified_log_rate([{n} // 3, 0], [{n}, {n}], 0.4)",
-    "group_mass.certified_log_mass([([{n} // 3, 0], 2, 1), ([{n}, 7], 1, 1)], [{n}, {n}], 0.4)",
-    "prior_draws.draw_poisson(pibp.Tree.read('ladder.nwk'), 3, 0)",
-    "prior_draws.draw_stick_breaking(pibp.Tree.read('ladder.nwk'), 3, 0)",
-    "prior_draws.draw_buffet({n}, 3, 0)",
-    "factor_model.simulate_data(csv('factors'), 35, rng=0)",
-    "factor_model.simulate_gram(csv('factors'), 10**6, rng=0)",
-    "factor_model.log_likelihood(csv('factors'), csv('gaps'))",
-    "factor_model.similarity(csv('factors'))",
-    "factor_model.degrees(csv('factors'))",
-    "factor_model.prototypes(csv('factors'), npy('blocks'))",
-    "factor_model.decompose(csv('factors'), npy('blocks'))",
-    "enumeration.enumerate_classes(pibp.Tree.star(4), 6)",
-    "enumeration.binary_factorisations(npy('shared'))",
-]
-# A row is a command, or a Python expression in which `csv` reads a table and `npy` an array.
-ROWS = [
-    "pibp fit tall.csv --out out --overwrite",
-    "pibp fit gaps.csv --tree balanced.nwk --out out --overwrite",
-    "pibp fit wide.csv --out out --overwrite",
-    "pibp compare tall.csv --tree balanced.nwk --draws 50",
-    "pibp tree groups groups.csv",
-    "pibp tree dendrogram tall.csv",
-    "pibp tree dendrogram calls.csv --mutations",
-    "pibp tree logic factors.csv",
-    "pibp mass factors.csv --tree ladder.nwk",
-    "pibp bound factors.csv --tree balanced.nwk",
-    "pibp simulate --tree ladder.nwk --alpha 3 --out simulated --overwrite",
-    "pibp structured sparse-regression design.npy response.npy --out slm --overwrite",
-    "pibp structured block-model graph.npy --out slm --overwrite",
-    "pibp verify lemma-b.1 --at p={n},rho=0.3,epsilon=0.2",
-    "pibp reproduce figure-2 --out figures",
-    "pibp.fit(csv('tall'), pibp.Tree.read('ladder.nwk')).best()",
-    "pibp.fit(csv('many')).best()",
-    "pibp.fit(csv('tall'), method='miller').best()",
-    "pibp.fit(pibp.Gram(npy('gram'), 10 * {n})).best()",
-    *(f"pibp.load('saved.nc').{member}" for member in POSTERIOR),
-    "pibp.load('gaps.nc').imputed()",
-    "pibp.compare(csv('gaps'), pibp.Tree.read('ladder.nwk'), draws=50)",
-    "pibp.log_prior_mass(csv('factors'), pibp.Tree.read('balanced.nwk'))",
-    "pibp.bound(n={n}, k0=12, shared=3, eta=0.4)",
-    "pibp.check_claim('theorem-4.2/whole-groups', n={n}, K0=9, Kstar=2, eta=0.4, kappa=1)",
-    "pibp.read_matrix('wide.csv')",
-    "pibp.read_matrix('gaps.xlsx')",
-    "pibp.preprocess(csv('wide'), standardise=True, top=50)",
-    "pibp.with_strength(pibp.Tree.read('ladder.nwk'), 0.3).to_newick()",
-    "pibp.Tree.from_newick(Path('balanced.nwk').read_text())",
-    "pibp.Tree.from_linkage(npy('ladder'))",
-    "pibp.Tree.from_groups(npy('blocks'))",
-    "pibp.Tree.star({n})",
-    "pibp.dendrogram_tree(csv('tall'))",
-    "pibp.logic_tree(csv('factors'))",
-    *(
-        f"pibp.structured.{model}({', '.join(f'npy({name!r})' for name in names)}).mean()"
-        for model, names in STRUCTURED.items()
-    ),
-    "pibp.structured.sample(pibp.sampler.structured.models.binary_factors.FactorModel(npy('cells')))",
-    "pibp.structured.draw_laplace(npy('cells'), 0.1, np.random.default_rng(0))",
-    "pibp.structured.log_laplace_density(np.ones(90), npy('cells'), 0.1)",
-    *(f"theory.{call}" for call in THEORY),
-]
+HERE = Path(__file__).resolve().parent
+PIBP = ["-c", "from pibp.cli import main; main()"]
+FIT = [*PIBP, "fit", "tall.csv", "--top", "20", "--out", "out", "--overwrite"]
+CHAINS = """
+import pibp, time
+X = pibp.read_matrix("tall.csv")
+pibp.fit(X, chains=1, draws=1, warmup=1)
+for jobs in 1, 2, 2, 1:
+    began = time.perf_counter()
+    pibp.fit(X, jobs=jobs)
+    print(time.perf_counter() - began)
+"""
+REPLICATES = """
+import pathlib, sys, tempfile
+from pibp.experiments.runner import Runner
+from pibp.experiments.simulation_tables.study import run_table
+jobs, replicates = map(int, sys.argv[1:])
+runner = Runner(pathlib.Path(tempfile.mkdtemp(dir=".")), jobs=jobs)
+print(len(run_table(runner, 2, 0.25, full=replicates > 1, replicates=replicates)))
+"""
+ONE_KERNEL = """
+import numpy as np, pibp
+from pibp.theory.tree_pass import flatten, log_column_rates
+tree = pibp.Tree.from_groups([0, 0, 1])
+log_column_rates(flatten(tree.parent, tree.length, 3), np.ones((1, 3), np.uint8), 1e-6)
+"""
+Rows = Iterator[list[str]]
 
 
-def measure_here(row: str) -> None:
-    """Print the seconds of a first call, which includes imports, and of a second, and the peak megabytes."""
-    seconds = []
-    for _ in range(2):
-        began = time.perf_counter()
-        import pibp
-
-        if row.startswith("pibp "):
-            from pibp.cli import app
-
-            with contextlib.redirect_stdout(io.StringIO()):
-                app(row.split()[1:], standalone_mode=False)
-        else:
-            import numpy as np
-
-            if row.startswith("theory."):
-                import_module("pibp." + row.partition("(")[0].rpartition(".")[0])
-            names = {"pibp": pibp, "theory": import_module("pibp.theory"), "np": np, "Path": Path}
-            names |= {"csv": lambda f: pibp.read_matrix(f"{f}.csv"), "npy": lambda f: np.load(f"{f}.npy")}
-            eval(row, names)
-        seconds.append(time.perf_counter() - began)
-    print(json.dumps([*seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))
+@dataclass
+class Finished:
+    seconds: float
+    out: str
+    compiled: bool
 
 
-def wall(command: list[str], folder: Path, repeats: int = 1, status: int = 0, **environment: str) -> float:
-    seconds = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        done = subprocess.run(
-            command, cwd=folder, capture_output=True, text=True, env=os.environ | environment
-        )
-        seconds.append(time.perf_counter() - began)
-        if done.returncode != status:
-            raise RuntimeError(done.stderr)
-    return min(seconds)
+def python(folder: Path, *arguments: object, **environment: str) -> Finished:
+    command, began = [sys.executable, *map(str, arguments)], time.perf_counter()
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode:
+        raise ChildProcessError(done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}")
+    return Finished(time.perf_counter() - began, done.stdout, "Compiling kernels" in done.stderr)
 
 
-def table(folders: dict[int, Path], rows: list[str]) -> None:
-    print(f"| call | first, s | again, s | MB | at size {LARGE}: first, s | again, s | MB | growth |")
-    print("| --- " * 8 + "|")
-    for row in rows:
-        measured = []
-        for n, folder in folders.items():
-            command = [sys.executable, __file__, "--here", row.format(n=n)]
-            measured += json.loads(subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL))
-        growth = math.log(measured[4] / measured[1]) / math.log(LARGE / SMALL)
-        cells = [f"{value:.0f}" if value >= 10 else f"{value:.2g}" for value in measured]
-        shown = row.split(" --out")[0].replace("{n}", "N")
-        print(f"| `{shown}` | {' | '.join(cells)} | {growth:.1f} |", flush=True)
+def compiled(folder: Path, *arguments: object) -> Finished:
+    """A run that found all of its kernels in the cache."""
+    first = python(folder, *arguments)
+    return python(folder, *arguments) if first.compiled else first
 
 
-def start_up(folders: dict[int, Path]) -> None:
-    folder = folders[SMALL]
-    imports = wall([sys.executable, "-c", "import numba, scipy.stats, pandas, matplotlib.pyplot"], folder, 5)
-    fit = ["fit", "tall.csv", "--top", "20", "--out", "out", "--overwrite"]
-    print(f"the four imports: {imports:.2f} s")
-    for name, arguments in (("--help", ["--help"]), ("fit on 100 × 20", fit)):
-        seconds = wall([*PIBP, *arguments], folder, 3)
-        print(f"pibp {name}: {seconds:.2f} s, {seconds / imports:.2f} times that")
+def rounded(value: float | None) -> str:
+    return "" if value is None else f"{value:.0f}" if value >= 9.95 else f"{value:.2g}"
 
 
-def compilation(folders: dict[int, Path]) -> None:
-    command = [*PIBP, "fit", "gaps.csv", "--out", "out", "--overwrite"]
-    with TemporaryDirectory() as cache:
-        first, second = (wall(command, folders[SMALL], NUMBA_CACHE_DIR=cache) for _ in range(2))
-    print(f"pibp fit with an empty cache: {first:.0f} s, and then {second:.1f} s")
+def shown(row: str) -> str:
+    return f"`{row.split(' --out')[0].replace('{n}', 'N')}`"
 
 
-def cores(folders: dict[int, Path]) -> None:
-    script = (
-        "import pibp, time; X = pibp.read_matrix('tall.csv'); pibp.fit(X, draws=1)\n"
-        "for jobs in 1, 2, 1, 2:\n"
-        "    t = time.perf_counter(); pibp.fit(X, jobs=jobs, draws=2000); print(time.perf_counter() - t)"
-    )
-    seconds = list(
-        map(float, subprocess.check_output([sys.executable, "-c", script], cwd=folders[LARGE]).split())
-    )
-    print(f"chains: two cores are {min(seconds[::2]) / min(seconds[1::2]):.2f} times one")
-    script = (
-        "from pathlib import Path; from pibp.experiments.runner import Runner\n"
-        "from pibp.experiments.simulation_tables.study import run_table\n"
-        "run_table(Runner(Path('jobs-{0}'), jobs={0}), 2, 0.25, full=True, replicates=3)"
-    )
-    one, two = (wall([sys.executable, "-c", script.format(jobs)], folders[SMALL]) for jobs in (1, 2))
-    print(f"162 replicates of Table 2, with start-up: {one:.0f} s and {two:.0f} s, {one / two:.2f} times")
+@dataclass
+class Benchmark:
+    """Each part yields its table's header and then its rows."""
 
+    scratch: Path
+    sizes: tuple[int, ...]
+    words: list[str]
+    failed: bool = False
 
-def refusals(folders: dict[int, Path]) -> None:
-    """Input past the limits, with the address space capped at 4 GB."""
-    folder = folders[SMALL]
-    with (folder / "huge.csv").open("wb") as file:
-        file.truncate(3 * 2**30)
-    (folder / "deep.nwk").write_text("(" * 10**6 + "a" + ",b)" * 10**6 + ";")
-    capped = [
-        *PIBP[:2],
-        f"import resource; resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32)); {PIBP[2]}",
-    ]
-    for command in (
-        "fit huge.csv --out refused",
-        "fit tall.csv --tree deep.nwk --out refused",
-        "fit tall.csv --draws 1000000000 --out refused",
-        "mass factors.csv --digits 1000000",
-        "simulate --n 1000000 --p 1000000 --out refused",
-        "structured block-model huge.csv --out refused",
-    ):
-        print(f"pibp {command}: refused in {wall([*capped, *command.split()], folder, status=2):.1f} s")
-
-
-def main(words: list[str]) -> None:
-    def wanted(name: str) -> bool:
-        return not words or any(word in name for word in words)
-
-    with TemporaryDirectory() as scratch:
-        folders = {n: Path(scratch) / str(n) for n in (SMALL, LARGE)}
-        for n, folder in folders.items():
+    def inputs(self, n: int) -> Path:
+        if not (folder := self.scratch / str(n)).exists():
             folder.mkdir()
-            wall(
-                [sys.executable, str(Path(__file__).resolve().with_name("interface_inputs.py")), ".", str(n)],
-                folder,
-            )
-        for part in (start_up, compilation, cores, refusals):
-            if wanted(part.__name__):
-                part(folders)
-        if rows := list(filter(wanted, ROWS)):
-            table(folders, rows)
+            python(folder, HERE / "interface_inputs.py", n)
+        return folder
+
+    def chosen(self, rows: list[str]) -> list[str]:
+        return [row for row in rows if not self.words or any(word in row for word in self.words)]
+
+    def failure(self, error: ChildProcessError) -> str:
+        self.failed = True
+        return f"**failed:** {error}"
+
+    def start_up(self) -> Rows:
+        def best_of_three(*arguments: str) -> float:
+            return min(compiled(self.inputs(SMALL), *arguments).seconds for _ in range(3))
+
+        yield ["start-up", "s", "times the imports", "target"]
+        imports = best_of_three("-c", "import numba, scipy.stats, pandas, matplotlib.pyplot")
+        yield ["importing numba, scipy.stats, pandas and pyplot", rounded(imports), "1", ""]
+        for name, arguments, target in (
+            ("`pibp --help`", [*PIBP, "--help"], "under 1/3"),
+            ("a default `pibp fit` on 100 × 20, report included", FIT, "under 6"),
+        ):
+            seconds = best_of_three(*arguments)
+            yield [name, rounded(seconds), rounded(seconds / imports), target]
+
+    def compilation(self) -> Rows:
+        yield ["with an empty cache", "measured", "target"]
+        folder, environment = self.inputs(SMALL), read_only_install(self.scratch / "install")
+        for name, target in (
+            ("the first `pibp fit` of a read-only install", "under 60 s, and says so"),
+            ("the second", "compiles nothing"),
+        ):
+            run = python(folder, *FIT, **environment)
+            said = "says that it compiles" if run.compiled else "compiles nothing"
+            yield [name, f"{rounded(run.seconds)} s, and {said}", target]
+        environment = {"NUMBA_CACHE_DIR": str(self.scratch / "shared"), "NUMBA_DEBUG_CACHE": "1"}
+        with ThreadPoolExecutor(2) as pool:
+            logs = pool.map(lambda _: python(folder, "-c", ONE_KERNEL, **environment).out, range(2))
+        saves = Counter(re.findall(r"data saved to (.*)", "".join(logs)))
+        repeats = f"{saves.total() - len(saves)} of {len(saves)} kernels compiled twice"
+        yield ["two processes at once, on the prior's kernels", repeats, "none"]
+
+    def cores(self) -> Rows:
+        yield ["job", "one core, s", "two, s", "ratio; the target is 1.7"]
+        n = self.sizes[-1]
+        seconds = list(map(float, python(self.inputs(n), "-c", CHAINS).out.split()))
+        one, two = min(seconds[::3]), min(seconds[1:3])
+        yield [f"four chains on {n} × 35", rounded(one), rounded(two), f"{one / two:.2f}"]
+        folder, replicates = self.inputs(SMALL), 3 if n == LARGE else 1
+        first, second = (compiled(folder, "-c", REPLICATES, jobs, replicates) for jobs in (1, 2))
+        one, two, name = first.seconds, second.seconds, f"{first.out.strip()} replicates of Table 2"
+        yield [f"{name}, with start-up", rounded(one), rounded(two), f"{one / two:.2f}"]
+
+    def files(self) -> Rows:
+        """The wide fits of fit_command.py. Its others sample for minutes."""
+        rows = (60, 120, 200) if LARGE in self.sizes else (60,)
+        header, _, *lines = compiled(self.scratch, HERE / "fit_command.py", *rows).out.splitlines()
+        for line in header, *lines:
+            yield line.strip("| ").split(" | ")
+
+    def refusals(self) -> Rows:
+        yield ["past a limit, with memory capped at 4 GB", "refused in, s", "MB", "message"]
+        python(folder := self.inputs(SMALL), HERE / "interface_inputs.py", "oversized")
+        for row in self.chosen(REFUSALS):
+            try:
+                *cost, message = json.loads(python(folder, HERE / "interface_call.py", "refusal", row).out)
+                yield [shown(row), *map(rounded, cost), message]
+            except ChildProcessError as error:
+                yield [shown(row), "", "", self.failure(error)]
+
+    def calls(self) -> Rows:
+        header = [title for n in self.sizes for title in (f"N = {n}: first, s", "again, s", "MB")]
+        yield ["call", *header, *["growth of time", "of memory, MB"] * (len(self.sizes) - 1)]
+        for row in self.chosen(ROWS):
+            try:
+                runs = [
+                    compiled(self.inputs(n), HERE / "interface_call.py", "timing", row.format(n=n))
+                    for n in self.sizes
+                ]
+            except ChildProcessError as error:
+                yield [shown(row), self.failure(error)]
+                continue
+            costs = [json.loads(run.out) for run in runs]
+            cells = [rounded(value) for cost in costs for value in cost]
+            yield [shown(row), *cells, *(growth(*costs) if len(costs) == 2 else [])]
+
+
+def growth(small: list[float], large: list[float]) -> list[str]:
+    """The exponent of N between the second calls, and the megabytes gained.
+
+    A call that was too long to repeat counts as its first call less the small input's start-up.
+    """
+    warm = small[1] or small[0]
+    ratio = (large[1] or large[0] - (small[0] - warm)) / warm
+    return [f"{math.log(ratio) / math.log(LARGE / SMALL):z.1f}", f"{large[2] - small[2]:z.0f}"]
+
+
+def read_only_install(folder: Path) -> dict[str, str]:
+    """Copy the package, and give the environment in which it is the one imported.
+
+    Permissions do not bind root, so a file stands where each folder's cache would go.
+    """
+    package, ignored = folder / "pibp", shutil.ignore_patterns("__pycache__", "gallery")
+    shutil.copytree(HERE.parent / "src" / "pibp", package, ignore=ignored)
+    for layer in "theory", "sampler", "experiments", "paper_figures":
+        shutil.copytree(HERE.parent / layer, package / layer, ignore=ignored)
+    for source in list(package.rglob("__init__.py")):
+        source.with_name("__pycache__").touch()
+    # The user's cache folder is empty for numba, but matplotlib keeps its list of fonts.
+    fonts = python(folder, "-c", "import matplotlib; print(matplotlib.get_cachedir())").out.strip()
+    caches = {"XDG_CACHE_HOME": str(folder / "cache"), "NUMBA_CACHE_DIR": "", "MPLCONFIGDIR": fonts}
+    return {"PYTHONPATH": str(folder), **caches}
+
+
+def main() -> None:
+    parts = ["start-up", "compilation", "cores", "files", "refusals", "calls"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)}; all by default")
+    parser.add_argument(
+        "--only", nargs="+", default=[], metavar="WORD", help="calls that contain one of these"
+    )
+    parser.add_argument("--small", action="store_true", help="leave out the large inputs")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part {unknown.pop()!r}")
+    with TemporaryDirectory() as scratch:
+        benchmark = Benchmark(Path(scratch), (SMALL,) if options.small else (SMALL, LARGE), options.only)
+        for part in options.parts or parts:
+            began, rows = time.perf_counter(), getattr(benchmark, part.replace("-", "_"))()
+            try:
+                for at, cells in enumerate(rows):
+                    rule = f"\n{'| --- ' * len(cells)}|" if at == 0 else ""
+                    print(f"| {' | '.join(cells)} |{rule}", flush=True)
+            except ChildProcessError as error:
+                print(f"| {part} | {benchmark.failure(error)} |")
+            print(flush=True)
+            print(f"{part} took {time.perf_counter() - began:.0f} s.", file=sys.stderr)
+    sys.exit(benchmark.failed)
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["--here"]:
-        measure_here(sys.argv[2])
-    else:
-        main(sys.argv[1:])
+    main()
