@@ -25,7 +25,8 @@ MAX_CELLS = 250_000_000
 _HEAD_ROWS = 200
 _HEAD_CELLS = 400_000
 _SEPARATORS = "\t;|, "
-_LAZY_LINE_CHARACTERS = 4000
+# Shorter lines are read as fast by splitting them.
+_LAZY_LINE_CHARACTERS = 16_000
 
 
 class Row(NamedTuple):
@@ -92,7 +93,7 @@ def _count_lines(path: Path, file: IO[bytes]) -> int:
     """Refuse an oversized file before any of it is kept in memory."""
     size = lines = 0
     while chunk := file.read(1 << 18):
-        size, lines = size + len(chunk), lines + count_bytes(chunk, "\n")
+        size, lines = size + len(chunk), lines + max(count_bytes(chunk, end) for end in "\n\r")
         if max(size, path.stat().st_size) > MAX_BYTES or lines > MAX_LINES:
             raise InputError(
                 f"{path} is past the limit of {MAX_BYTES >> 30} GiB or {MAX_LINES:,} lines of text; "

@@ -35,7 +35,8 @@ def fit_to_folder(
         posterior = fit(prepared.X, tree, checkpoint=checkpoint, **options)
         sampled = time.perf_counter()
         tables, diagnostics = fit_folder.write_tables(posterior, prepared, out), posterior.diagnostics()
-        notes = [*notes, *prepared.steps, f"Fitted {describe(prepared.X)}."]
+        fitted = describe(prepared.X)
+        notes = [*notes, *prepared.steps, *[f"Fitted {fitted}."] * all(fitted not in note for note in notes)]
         write_report(out / fit_folder.REPORT, title, posterior, diagnostics, notes, tables)
         seconds = {"sampling_and_saving": sampled - started, "reporting": time.perf_counter() - sampled}
         record = {

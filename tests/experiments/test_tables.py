@@ -242,8 +242,9 @@ def test_workbooks(tmp_path):
 
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_LINES", "MAX_CELLS", "MAX_LINE_CHARACTERS"])
-def test_limits_apply_to_the_unpacked_text(saved, monkeypatch, limit):
-    path = saved(gzip.compress(b"1," * 100 + b"1\n" + b"\n" * 1000))
+@pytest.mark.parametrize("line_end", [b"\n", b"\r"])
+def test_limits_apply_to_the_unpacked_text(saved, monkeypatch, limit, line_end):
+    path = saved(gzip.compress(b"1," * 100 + b"1" + line_end * 1000))
     monkeypatch.setattr(sheet, limit, 150)
     with pytest.raises(InputError, match="limit"):
         read_matrix(path)

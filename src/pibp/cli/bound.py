@@ -68,6 +68,8 @@ def command(
         f"E Π(‖ZZᵀ − Z₀Z₀ᵀ‖_F > radius | X) ≤ miss, by {result.method}, "
         f"with log Π([Z₀]) ≥ -{_rounded_up(-result.log_prior_mass, 6)}."
     )
+    if p is None:
+        print("So many measurements are sure to be enough. Far fewer may do: try pibp simulate and pibp fit.")
 
 
 def _rounded_up(value: float, digits: int) -> str:

@@ -48,7 +48,7 @@ def command(
     if tree is None and eta is not None:
         raise InputError("--eta needs --tree.")
     X = read_data(data, transpose, **layout)
-    notes = [f"Read {describe(X)} from {data.name}.", *([f"The tree is from {tree.name}."] if tree else [])]
+    notes = [f"Read {data.name}: {describe(X)}.", *([f"The tree is from {tree.name}."] if tree else [])]
     X, prior = read_tree(tree, tree_index, X, eta)
     prepared, start = preprocess(X, centre, standardise, top), read_start(init) if init else None
 
