@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 from filelock import FileLock
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.types import unliteral
+from numba.core.registry import CPUDispatcher
+from numba.core.types import Dispatcher, unliteral
 
 from pibp.theory.fingerprint import source_digest
 
@@ -43,22 +43,35 @@ def _process_lock() -> FileLock:
     return FileLock(Path(FunctionCache(kernel).cache_path) / "compile.lock")
 
 
-def _compile(function: F, **options: Any) -> F:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    options.setdefault("_nrt", True)  # or a callee would inherit its caller's choice
-    dispatcher: Any = numba.njit(**options)(function)
-    dispatcher._cache = _ImportAwareCache(function)
-    # numba would compile a callee once more for each constant that it is called with.
-    template = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda args, kws: template(tuple(map(unliteral, args)), kws)
-    compile_alone = dispatcher.compile
+class _Callee(CPUDispatcher):
+    """A kernel as other kernels call it. Its code goes into theirs, so it needs no cache of its own."""
 
-    def compile_in_turn(signature: Any) -> Any:
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # numba would compile a callee once more for each constant that it is called with.
+        return super().get_call_template(tuple(map(unliteral, args)), kws)
+
+
+class _Entry(CPUDispatcher):
+    """A kernel as Python calls it. Its wrapper takes longer to compile than most kernels do."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        super().__init__(function, targetoptions=options)
+        self._cache = _ImportAwareCache(function)
+        self.callee = _Callee(function, targetoptions=options | {"no_cpython_wrapper": True})
+
+    @property
+    def _numba_type_(self) -> Dispatcher:
+        return Dispatcher(self.callee)
+
+    def compile(self, sig: Any) -> Any:
         with global_compiler_lock, _process_lock():
-            return compile_alone(signature)
+            return super().compile(sig)
 
-    dispatcher.compile = compile_in_turn
-    return cast(F, dispatcher)
+
+def _compile(function: F, **options: Any) -> F:
+    options |= {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options.setdefault("_nrt", True)  # or a callee would inherit its caller's choice
+    return cast(F, _Entry(function, options))
 
 
 def kernel(function: F) -> F:
@@ -69,6 +82,11 @@ def kernel(function: F) -> F:
 def inner_kernel(function: F) -> F:
     """A `kernel` that makes no array and calls for none, and so skips the counting of references."""
     return _compile(function, _nrt=False)
+
+
+def inlined_kernel(function: F) -> F:
+    """A thin `kernel` with one caller. On its own it would have all that it calls optimised once more."""
+    return _compile(function, inline="always")
 
 
 def vector_kernel(function: F) -> F:

@@ -34,5 +34,5 @@ def test_one_process_compiles_and_the_cache_serves_until_a_callee_in_another_fil
     assert outcome(launcher(tmp_path, 5)()) == ("15", True)
 
 
-def test_a_callee_is_compiled_once_for_all_constants(tmp_path):
-    assert outcome(launcher(tmp_path, 1, "tripled(), len(value.signatures)")()) == ("3 1", True)
+def test_a_callee_is_compiled_once_for_all_constants_and_not_for_python(tmp_path):
+    assert outcome(launcher(tmp_path, 1, "tripled(), len(value.callee.signatures), len(value.signatures)")()) == ("3 1 0", True)
