@@ -110,7 +110,7 @@ def edit_table(
         copy_into(E[a], W[old[a]])
         for b in range(first):
             S[a, b] = -M[old[a], old[b]]
-    shared, h = np.empty((len(added), K)), np.empty(K)
+    shared, h = np.empty((len(added), K)), np.zeros((len(added), K))
     for a in range(len(added)):
         u, row = added[a], first + a
         for i in range(len(u)):
@@ -120,12 +120,11 @@ def edit_table(
             shared[a, k] = overlap(u, Z[k])
             if shared[a, k]:
                 add_scaled(E[row], -shared[a, k], W[k])
-        for k in range(K):
-            h[k] = dot(M[k], shared[a])
+                add_scaled(h[a], shared[a, k], M[k])
         for b in range(first):
-            S[row, b] = S[b, row] = h[old[b]]
+            S[row, b] = S[b, row] = h[a, old[b]]
         for b in range(a + 1):
-            S[row, first + b] = S[first + b, row] = overlap(u, added[b]) - dot(h, shared[b])
+            S[row, first + b] = S[first + b, row] = overlap(u, added[b]) - dot(h[a], shared[b])
     gain = 0.0
     for j in range(n_removed):
         gain += _pivot(S, E, j, p, theta)
@@ -136,26 +135,34 @@ def edit_table(
 
 
 @kernel
-def edited(
-    X: Floats, p: float, factors: Factors, theta: Parameters, removed: Ints, added: Bits, added_gamma: Floats
-) -> Factors:
-    """The factors without the columns `removed`, and with `added` at the end."""
-    K, n = factors.Z.shape
-    Z, gamma = np.empty((K - len(removed) + len(added), n), np.uint8), np.empty(K - len(removed) + len(added))
-    old, kept = np.empty(K, np.int64), 0
+def assembled(Z: Bits, removed: Ints, added: Bits) -> tuple[Bits, Ints]:
+    """Z without `removed` and with `added` at the end, and the old places: those removed, then those kept."""
+    result = np.empty((len(Z) - len(removed) + len(added), Z.shape[1]), np.uint8)
+    old, kept = np.empty(len(Z), np.int64), 0
     copy_into(old, removed)
-    for k in range(K):
+    for k in range(len(Z)):
         stays = True
         for gone in removed:
             stays &= gone != k
         if stays:
-            old[len(removed) + kept], gamma[kept] = k, factors.gamma[k]
-            copy_into(Z[kept], factors.Z[k])
+            old[len(removed) + kept] = k
+            copy_into(result[kept], Z[k])
             kept += 1
     for a in range(len(added)):
-        gamma[kept + a] = added_gamma[a]
-        copy_into(Z[kept + a], added[a])
-    if n * theta.var_a > WELL_CONDITIONED * theta.var_x:
+        copy_into(result[kept + a], added[a])
+    return result, old
+
+
+@kernel
+def edited(
+    X: Floats, p: float, factors: Factors, theta: Parameters, removed: Ints, added: Bits, added_gamma: Floats
+) -> Factors:
+    """The factors without the columns `removed`, and with `added` at the end."""
+    Z, old = assembled(factors.Z, removed, added)
+    gamma, kept = np.empty(len(Z)), old[len(removed) :]
+    for k in range(len(Z)):
+        gamma[k] = factors.gamma[kept[k]] if k < len(kept) else added_gamma[k - len(kept)]
+    if len(X) * theta.var_a > WELL_CONDITIONED * theta.var_x:
         return collapse(X, p, Z, gamma, theta)[0]
     S, E, _ = edit_table(X, p, factors, theta, old, len(removed), added)
     M = np.empty((len(Z), len(Z)))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from pibp.theory.jit import kernel, vector_kernel
+from pibp.theory.jit import inner_kernel, kernel, vector_kernel
 from pibp.theory.tree_pass import Bits, Floats, Ints
 
 # exp(−37) is below the spacing of uniform doubles, so an event with lower log odds is never drawn.
@@ -67,6 +67,15 @@ def shuffled(count: int, rng: Generator) -> Ints:
         order[j] = order[slot]
         order[slot] = j
     return order
+
+
+@inner_kernel
+def enter_draw(log_weight: float, top: float, total: float, rng: Generator) -> tuple[bool, float, float]:
+    """Whether a new option displaces the one drawn among those before it, which weigh `total` e^`top`."""
+    if log_weight > top:
+        top, total = log_weight, total * math.exp(top - log_weight)
+    share = math.exp(log_weight - top)
+    return rng.random() * (total + share) < share, top, total + share
 
 
 @kernel

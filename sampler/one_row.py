@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from numpy.random import Generator
 
-from pibp.sampler.loops import NEGLIGIBLE, add_scaled, copy_into, dot, overlap, pick, toss
+from pibp.sampler.loops import NEGLIGIBLE, add_scaled, copy_into, dot, enter_draw, overlap, pick, toss
 from pibp.sampler.singletons import draw_singleton_count
 from pibp.sampler.state import Parameters
 from pibp.theory.jit import inner_kernel, kernel, vector_kernel
@@ -121,13 +121,9 @@ def _second_flip(
         k = first + turn - K * (first + turn >= K)
         if row.shared[k] and (log_none == -math.inf or not row.z[k]):
             weight = _flipped_weight(row, M, W, k, spread, p, var_x)
-            if weight > top:
-                top, total = weight, total * math.exp(top - weight)
             if weight > top - NEGLIGIBLE:
-                share = math.exp(weight - top)
-                total += share
-                if rng.random() * total < share:
-                    chosen = k
+                drawn, top, total = enter_draw(weight, top, total, rng)
+                chosen = k if drawn else chosen
     return chosen
 
 

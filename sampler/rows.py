@@ -9,11 +9,11 @@ from pibp.sampler.loops import overlap, shuffled
 from pibp.sampler.one_row import Row, absorb, predict, redraw
 from pibp.sampler.singletons import draw_singleton_gamma
 from pibp.sampler.state import Factors, Parameters, Target
-from pibp.theory.jit import kernel
+from pibp.theory.jit import inlined_kernel, kernel
 from pibp.theory.tree_pass import Ints
 
 
-@kernel
+@inlined_kernel
 def update_rows(
     target: Target, factors: Factors, theta: Parameters, rows: Ints, pairs: bool, rng: Generator
 ) -> Factors:
@@ -31,7 +31,7 @@ def update_rows(
         done += visited
 
 
-@kernel
+@inlined_kernel
 def _restocked(
     target: Target, factors: Factors, theta: Parameters, i: int, owed: int, spare: int, rng: Generator
 ) -> Factors:

@@ -4,7 +4,7 @@ import math
 
 from numpy.random import Generator
 
-from pibp.sampler.loops import NEGLIGIBLE
+from pibp.sampler.loops import NEGLIGIBLE, enter_draw
 from pibp.theory.jit import inner_kernel, kernel
 from pibp.theory.tree_pass import FlatTree
 
@@ -28,12 +28,8 @@ def draw_singleton_count(
         if k == 0:
             top, total = weight, 1.0
         else:
-            if weight > top:
-                top, total = weight, total * math.exp(top - weight)
-            share = math.exp(weight - top)
-            total += share
-            if rng.random() * total < share:
-                chosen = k
+            drawn, top, total = enter_draw(weight, top, total, rng)
+            chosen = k if drawn else chosen
         k += 1
         log_prior += log_mean - math.log(k) if k > 1 else log_mean
 

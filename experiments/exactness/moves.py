@@ -19,6 +19,11 @@ from pibp.theory.tree_pass import Bits, Floats, Ints
 ALPHA, MAX_FACTORS, STEPS = 1.3, 5, 16
 # A symmetric move has no Hastings term to drop, so "tilt" plants one that favours larger columns.
 ERRORS = ("none", "drop hastings", "tilt")
+# These moves act on few matrices, so the data must point to one.
+OWN_DATA: dict[str, dict[str, Any]] = {
+    "trade": {"p": 100, "truth": ((1, 1, 0), (1, 0, 1), (0, 1, 1), (0, 1, 1))},
+    "core": {"p": 12, "truth": ((1, 1, 1, 1), (1, 1, 1, 1), (1, 1, 1, 1), (1, 1, 0, 0))},
+}
 
 
 @kernel
@@ -51,8 +56,7 @@ def _moved(
 def check_move(seed: int, move: str, tree: str, starts: int, error: str = "none") -> dict[str, Any]:
     """The starts are independent, so a chi-squared test of the classes and z-tests of the counts hold."""
     rng, case = np.random.default_rng(seed), Case(tree, 6, ALPHA, MAX_FACTORS)
-    if move == "trade":  # it acts on few matrices, so the data must point to one
-        case = replace(case, p=100, truth=((1, 1, 0), (1, 0, 1), (0, 1, 1), (0, 1, 1)))
+    case = replace(case, **OWN_DATA.get(move, {}))
     classes, exact = case.classes, case.posterior
     target = target_for(case.X, TREES[tree], ALPHA, SIGMA_A, SIGMA_X)
     drawn = classes.counts[rng.choice(len(exact), starts, p=exact)].astype(np.int64)

@@ -22,4 +22,4 @@ def leaves_below(parent: Ints, top: int, n: int) -> Bits:
 def propose(Z: Bits, parent: Ints, rng: Generator) -> Edit:
     n = Z.shape[1]
     z = leaves_below(parent, n + pick(len(parent) - n, rng), n)
-    return birth_or_death(Z, z, -1, 0, rng)
+    return birth_or_death(Z, z, (-1, -1), 0, rng)

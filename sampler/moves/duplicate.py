@@ -13,4 +13,4 @@ def propose(Z: Bits, rng: Generator) -> Edit:
     if len(Z) == 0:
         return no_edit()
     anchor = pick(len(Z), rng)
-    return birth_or_death(Z, Z[anchor], anchor, 1, rng)
+    return birth_or_death(Z, Z[anchor], (anchor, -1), 1, rng)

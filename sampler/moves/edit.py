@@ -69,15 +69,15 @@ def copies_of(Z: Bits, z: Bits) -> Ints:
 
 
 @kernel
-def birth_or_death(Z: Bits, z: Bits, anchor: int, n_anchors: int, rng: Generator) -> Edit:
+def birth_or_death(Z: Bits, z: Bits, anchors: tuple[int, int], n_anchors: int, rng: Generator) -> Edit:
     """Add a copy of the pattern z or remove one, with equal chance.
 
-    The pattern was made from `n_anchors` distinct columns picked uniformly, which must survive. `anchor` is
-    the one among them that may equal z, or −1.
+    The pattern was made from other columns, `n_anchors` of them picked uniformly. They must survive, so
+    `anchors` names those that may equal z, with −1 for none.
     """
     K, copies, victim = len(Z), 0, -1
     for k in copies_of(Z, z):
-        if k != anchor:
+        if k != anchors[0] and k != anchors[1]:
             copies += 1
             if pick(copies, rng) == 0:
                 victim = k

@@ -13,7 +13,7 @@ from pibp.sampler.collapsed import edited
 from pibp.sampler.loops import add_scaled, copy_into, dot, pick, pick_other, shuffled
 from pibp.sampler.moves.edit import Edit, blank_edit, no_edit
 from pibp.sampler.state import Factors, Parameters
-from pibp.theory.jit import kernel
+from pibp.theory.jit import inlined_kernel, kernel
 from pibp.theory.tree_pass import Bits, Floats
 
 
@@ -93,7 +93,7 @@ def _allocate(
     return log_chance
 
 
-@kernel
+@inlined_kernel
 def propose(X: Floats, p: float, factors: Factors, theta: Parameters, rng: Generator) -> Edit:
     Z, n = factors.Z, len(X)
     if n < 2:

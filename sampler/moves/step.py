@@ -10,6 +10,7 @@ from pibp.sampler.loops import overlap
 from pibp.sampler.moves import (
     clade,
     complement,
+    core,
     duplicate,
     peel,
     split_merge,
@@ -21,15 +22,26 @@ from pibp.sampler.moves import (
 from pibp.sampler.moves.edit import Edit
 from pibp.sampler.state import Factors, Parameters, Target
 from pibp.sampler.sticks import weigh_column
-from pibp.theory.jit import kernel
+from pibp.theory.jit import inlined_kernel
 
-MOVES = ("duplicate", "clade", "xor_birth", "xor", "complement", "xor_walk", "peel", "trade", "split_merge")
+MOVES = (
+    "duplicate",
+    "clade",
+    "xor_birth",
+    "xor",
+    "complement",
+    "xor_walk",
+    "peel",
+    "trade",
+    "core",
+    "split_merge",
+)
 # A sweep deals its moves from this deck, so a move's share is the number of times that it stands here.
-DECK = (0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 5, 6, 6, 6, 7, 7, 8)
+DECK = (0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 5, 5, 5, 6, 6, 6, 7, 7, 8, 8, 8, 8, 8, 9)
 PRIOR_REACH = 1.0  # about the most that a row adds to a column's −log λ
 
 
-@kernel
+@inlined_kernel
 def propose(move: int, target: Target, factors: Factors, theta: Parameters, rng: Generator) -> Edit:
     """A proposal of `MOVES[move]`."""
     Z = factors.Z
@@ -49,10 +61,12 @@ def propose(move: int, target: Target, factors: Factors, theta: Parameters, rng:
         return peel.propose(Z, rng)
     if move == 7:
         return trade.propose(Z, rng)
+    if move == 8:
+        return core.propose(Z, rng)
     return split_merge.propose(target.X, target.p, factors, theta, rng)
 
 
-@kernel
+@inlined_kernel
 def judge(
     target: Target, factors: Factors, theta: Parameters, edit: Edit, rng: Generator
 ) -> tuple[Factors, bool]:

@@ -8,6 +8,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
+from pibp.sampler.collapsed import assembled
 from pibp.sampler.loops import copy_into, overlap, pick, pick_other
 from pibp.sampler.moves.edit import Edit, blank_edit, copies_of, no_edit, parts_of, xor
 from pibp.theory.jit import kernel
@@ -33,7 +34,8 @@ def propose(Z: Bits, rng: Generator) -> Edit:
         for i in range(n):
             edit.added[0, i], edit.added[1, i] = x[i] | y[i], x[i] & y[i]
             edit.added[2, i], edit.added[3, i] = x[i] > y[i], y[i] > x[i]
-        log_ratio = _log_chance_of_four(_after(Z, edit), edit.added) + math.log(K * (K - 1) * len(thirds))
+        after = assembled(Z, edit.removed, edit.added)[0]
+        log_ratio = _log_chance_of_four(after, edit.added) + math.log(K * (K - 1) * len(thirds))
         return Edit(edit.removed, edit.added, log_ratio)
     edit, four, rest = blank_edit(4, 3, n, 0.0), np.empty((4, n), np.uint8), Z[first]
     edit.removed[0] = first
@@ -47,7 +49,7 @@ def propose(Z: Bits, rng: Generator) -> Edit:
         rest = xor(rest, four[place])
     for place in range(3):
         copy_into(edit.added[place], xor(four[0], four[3 - place]))
-    thirds = copies_of(_after(Z, edit), edit.added[2])
+    thirds = copies_of(assembled(Z, edit.removed, edit.added)[0], edit.added[2])
     log_ratio = -math.log((K - 1) * (K - 2) * len(thirds)) - _log_chance_of_four(Z, four)
     return Edit(edit.removed, edit.added, log_ratio)
 
@@ -66,14 +68,3 @@ def _log_chance_of_four(Z: Bits, four: Bits) -> float:
         ways *= len(_choices(Z, rest, place))
         rest = xor(rest, four[place])
     return -math.log(ways)
-
-
-@kernel
-def _after(Z: Bits, edit: Edit) -> Bits:
-    """The columns after the edit, in any order."""
-    result, count = np.empty((len(Z) + len(edit.added), Z.shape[1]), np.uint8), 0
-    for k in range(len(result)):
-        if k not in edit.removed:
-            copy_into(result[count], Z[k] if k < len(Z) else edit.added[k - len(Z)])
-            count += 1
-    return result[:count]

@@ -13,4 +13,4 @@ def propose(Z: Bits, rng: Generator) -> Edit:
     if len(Z) < 2:
         return no_edit()
     a = pick(len(Z), rng)
-    return birth_or_death(Z, xor(Z[a], Z[pick_other(len(Z), a, rng)]), -1, 2, rng)
+    return birth_or_death(Z, xor(Z[a], Z[pick_other(len(Z), a, rng)]), (-1, -1), 2, rng)

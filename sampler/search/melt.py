@@ -32,15 +32,15 @@ def tempered(target: Target, p: int) -> Target:
     )
 
 
-def _turnover(old: Bits, new: Bits) -> float:
+def turnover(old: Bits, new: Bits) -> float:
     """The distance from each old column to its nearest new one, or to none, over the ones in all."""
     a, b = old.astype(np.float32), np.vstack([new, np.zeros(old.shape[1])]).astype(np.float32)
     distances = a.sum(axis=1)[:, None] + b.sum(axis=1) - 2 * a @ b.T
     return float(distances.min(axis=1).sum() / a.sum()) if len(old) else 1.0
 
 
-def melts(target: Target, Z: Bits, theta: Parameters, rng: Generator) -> Iterator[Bits]:
-    """States of a chain whose p is steered to keep it just flowing."""
+def melts(target: Target, Z: Bits, theta: Parameters, rng: Generator) -> Iterator[tuple[Bits, bool]]:
+    """States of a chain whose p is steered to keep it just flowing, and whether it flows at the full p."""
     if len(Z) > MOST_COLUMNS:
         return
     gamma, theta = likely_sticks(target.tree, Z), theta._replace(alpha=THRIFT * theta.alpha)
@@ -49,8 +49,8 @@ def melts(target: Target, Z: Bits, theta: Parameters, rng: Generator) -> Iterato
         for _ in range(STRETCHES):
             hot, old = tempered(target, math.ceil(p)), Z
             Z, gamma = run(hot, Z.copy(), gamma, theta, schedule, False, STRETCH, np.empty(0), rng)[:2]
-            p = min(p * math.exp(gain * min(_turnover(old, Z) - TURNOVER, TURNOVER)), target.p)
+            p = min(p * math.exp(gain * min(turnover(old, Z) - TURNOVER, TURNOVER)), target.p)
             gain = max(0.8 * gain, 0.1)
-        yield Z.copy()
-        if p < 1:  # with next to no noise, even one measurement holds the columns fast
+        yield Z.copy(), p > 0.9 * target.p
+        if p < 4:  # the prior, or a few measurements with next to no noise, hold the columns fast
             return

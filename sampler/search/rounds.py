@@ -13,9 +13,9 @@ from pibp.sampler.search import candidates
 from pibp.sampler.search.anneal import annealed
 from pibp.sampler.search.blend import blend
 from pibp.sampler.search.climb import climb
-from pibp.sampler.search.melt import melts
+from pibp.sampler.search.melt import melts, turnover
 from pibp.sampler.search.pool import ROUGH, pool_of
-from pibp.sampler.search.spectrum import Spectrum, spectrum
+from pibp.sampler.search.spectrum import Spectrum, misfit, spectrum
 from pibp.sampler.state import Parameters, Target
 from pibp.sampler.sticks import likely_sticks
 from pibp.sampler.sweeps import run
@@ -25,6 +25,9 @@ MAX_ROUNDS = 30
 KICKS = 5
 RUGGED = 32  # with more distinct factors than this, the greedy steps leave much for annealing to gain
 SCATTERED = 6  # more rounds than this mean that their results were hard to repeat
+ROOMY = 10  # a signal of this rank holds so many binary vectors that its subspace does not single out Z's
+FITS = 1.8  # the largest misfit that is put down to chance
+SAME = 0.1  # the share of their ones in which two states may differ and yet have the same columns
 
 
 class Found(NamedTuple):
@@ -96,16 +99,17 @@ class _Rounds:
 
 
 def _melted(rounds: _Rounds, best: Found) -> Found:
-    """Play rounds from the states of a melt, until they too keep reaching the record."""
-    confirmed = 0
-    for Z in melts(rounds.target, best.Z, best.theta, rounds.rng):
+    """Play rounds from the states of a melt, until the record fits the data or they keep reaching it."""
+    target, confirmed = rounds.target, 0
+    for look, (Z, fluid) in enumerate(melts(target, best.Z, best.theta, rounds.rng)):
         current = rounds.play(Z, best.theta)[1]
         if current.score > best.score + current.wobble:
             confirmed = 0
         elif current.score > best.score - current.wobble:
-            confirmed += 1
+            # Frozen states with wrong columns are many and score alike, so only the same columns count.
+            confirmed += fluid or turnover(best.Z, current.Z) < SAME
         best = _higher(best, current)
-        if confirmed == 2:
+        if confirmed == 2 or (look and misfit(target, best.Z, best.theta) < FITS):
             break
     return best
 
@@ -125,9 +129,10 @@ def search(target: Target, theta: Parameters, rng: Generator) -> tuple[Bits, Par
         else:
             missed += 1
         best = _higher(best, current)
-    rank, n = signal.basis.shape
     if len(candidates.distinct(best.Z)[0]) > RUGGED:
         best = _higher(best, _relaxed(target, *annealed(target, best.Z, best.theta, rng), rng))
-    elif rounds.turn > SCATTERED or rank >= max(n / 3, 10):  # so large a subspace singles out few columns
+    elif rounds.turn > SCATTERED or (
+        len(signal.basis) >= ROOMY and misfit(target, best.Z, best.theta) > FITS
+    ):
         best = _melted(rounds, best)
     return best.Z, best.theta

@@ -1,12 +1,13 @@
-"""What the singular values say before any Z is known."""
+"""What the singular values say: before any Z is known, and about how well a Z fits."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from pibp.sampler.collapsed import collapse
 from pibp.sampler.state import Parameters, Target
-from pibp.theory.tree_pass import Floats
+from pibp.theory.tree_pass import Bits, Floats
 
 
 class Spectrum(NamedTuple):
@@ -17,9 +18,10 @@ class Spectrum(NamedTuple):
 
 def spectrum(target: Target, theta: Parameters) -> Spectrum:
     X, p, n = target.X, target.p, len(target.X)
-    squares, right = np.linalg.eigh(X.T @ X)
+    tall = n >= X.shape[1]  # missing cells can leave X far wider than it is tall
+    squares, vectors = np.linalg.eigh(X.T @ X if tall else X @ X.T)
     limit = int(min(n, p, len(squares)))
-    squares, right = np.maximum(squares[::-1][:limit], 0), right[:, ::-1]
+    squares, vectors = np.maximum(squares[::-1][:limit], 0), vectors[:, ::-1]
     # Were the rank r, the rest would be an (n − r) × (p − r) noise matrix, whose spectrum has a known edge.
     r = np.arange(1, limit + 1)
     tail = np.append(np.cumsum(squares[::-1])[::-1], 0.0)
@@ -34,7 +36,7 @@ def spectrum(target: Target, theta: Parameters) -> Spectrum:
     # Too small a σ_A would be made up for by duplicates, so the guess errs high.
     var_a = max(mean_square - var_x, 0.1 * mean_square) / math.sqrt(max(0.3 * rank, 1))
     return Spectrum(
-        (X @ (right[:, :rank] / np.sqrt(squares[:rank]))).T,
+        (X @ (vectors[:, :rank] / np.sqrt(squares[:rank])) if tall else vectors[:, :rank]).T,
         squares[:rank] / p,
         Parameters(
             theta.alpha,
@@ -42,3 +44,16 @@ def spectrum(target: Target, theta: Parameters) -> Spectrum:
             float(var_x) if target.samples_var_x else theta.var_x,
         ),
     )
+
+
+def misfit(target: Target, Z: Bits, theta: Parameters) -> float:
+    """How far Z's log likelihood lies below that of real-valued factors, in standard deviations.
+
+    By Wilks' theorem the gap of the true Z is about half a chi-squared variable, so its misfit is near 0.
+    """
+    basis, variances, _ = spectrum(target, theta)
+    (rank, n), ratios = basis.shape, np.maximum(variances / theta.var_x, 1)
+    ceiling = 0.5 * target.p * (ratios - 1 - np.log(ratios)).sum()
+    gap = ceiling - collapse(target.X, target.p, Z, np.ones(len(Z)), theta)[1]
+    expected = 0.5 * (n * rank - rank * (rank - 1) / 2)
+    return float(gap - expected) / math.sqrt(expected + 1)
