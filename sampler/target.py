@@ -32,13 +32,18 @@ def fixed_parameters(settings: Settings) -> Parameters:
     return Parameters(settings.alpha or 1.0, var_a, var_x)
 
 
-def _check_sizes(size: float, settings: Settings) -> None:
-    """`size` is the root mean square of the data."""
+def _check_sizes(size: float, offset: float, settings: Settings) -> None:
+    """`size` is the root mean square of the data, and `offset` that of the column means."""
     sigma_a, sigma_x = settings.sigma_a, settings.sigma_x
     if sigma_a and sigma_x and size > MAX_SIZE_OVER_SIGMA * max(sigma_a, sigma_x):
         raise InputError(
             f"The data's size is {size:.3g}, far above sigma_a and sigma_x; "
             "give them in the data's units, or let them be sampled."
+        )
+    if sigma_a and not sigma_x and offset > max(MAX_SIZE_OVER_SIGMA * sigma_a, size / 2):
+        raise InputError(
+            f"The column means have size {offset:.3g}, far above sigma_a; centre the columns, "
+            "give sigma_a in the data's units, or let it be sampled."
         )
     if sigma_x and max(size, sigma_a or 0) > MAX_SIGNAL_TO_NOISE * sigma_x:
         raise InputError(
@@ -75,8 +80,10 @@ def build_target(data: Data, settings: Settings) -> Target:
         missing = np.isnan(X)
     rows, columns = np.nonzero(missing)
     X[rows, columns] = 0.0
-    _check_sizes(settings.scale * np.sqrt(np.vdot(X, X) / (n * data.p - len(rows))), settings)
-    X[rows, columns] = (X.sum(axis=0) / np.maximum(n - missing.sum(axis=0), 1))[columns]
+    means = X.sum(axis=0) / np.maximum(n - missing.sum(axis=0), 1)
+    size, offset = np.sqrt([np.vdot(X, X) / (n * data.p - len(rows)), means @ means / data.p])
+    _check_sizes(settings.scale * size, settings.scale * offset, settings)
+    X[rows, columns] = means[columns]
     tree, T = data.tree, data.tree.total_length
     return Target(
         X,

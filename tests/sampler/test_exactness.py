@@ -52,7 +52,7 @@ def test_geweke(method, p):
 
 
 def test_geweke_catches_a_wrong_noise_level():
-    assert check_geweke(3, "auto", "unbalanced", 3, 1200, noise_error=1.05)["p_value"] < LEVEL
+    assert check_geweke(3, "auto", "unbalanced", 3, 3000, noise_error=1.03)["p_value"] < LEVEL
 
 
 def test_calibration():

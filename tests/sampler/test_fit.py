@@ -130,6 +130,7 @@ ROWS = np.arange(6.0).reshape(3, 2)
         (ROWS, {"init": np.ones((4, 1))}, "init has 4 rows"),
         (ROWS, {"init": np.ones((3, 5000))}, "init has 5,000"),
         (1e6 * ROWS, {"sigma_a": 1, "sigma_x": 1}, "units"),
+        (50 + ROWS, {"sigma_a": 0.01}, "column means have size 52.5"),
         (1e9 + ROWS, {}, "centre"),
         (pibp.Gram(ROWS, 5), {}, "square"),
         (pibp.Gram(-np.eye(2), 5), {}, "negative eigenvalue"),

@@ -35,4 +35,5 @@ def test_one_process_compiles_and_the_cache_serves_until_a_callee_in_another_fil
 
 
 def test_a_callee_is_compiled_once_for_all_constants_and_not_for_python(tmp_path):
-    assert outcome(launcher(tmp_path, 1, "tripled(), len(value.callee.signatures), len(value.signatures)")()) == ("3 1 0", True)
+    shown = "tripled(), len(value.callee.signatures), len(value.signatures)"
+    assert outcome(launcher(tmp_path, 1, shown)()) == ("3 1 0", True)
