@@ -26,8 +26,8 @@ RESULTS = (POSTERIOR, *TABLES, REPORT, PROVENANCE)
 MAX_SIMILARITY_ROWS = 2000
 
 
-def check_not_replaced(data: Path, out: Path) -> None:
-    if any((out / name).exists() and data.samefile(out / name) for name in RESULTS):
+def check_not_replaced(data: Path, out: Path, results: tuple[str, ...] = RESULTS) -> None:
+    if data.exists() and any((out / name).exists() and data.samefile(out / name) for name in results):
         raise InputError(f"{data} is the input, and the results would replace it; change --out.")
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from pibp.experiments.csv_output import write_csv
-from pibp.experiments.fit_folder import POSTERIOR, PROVENANCE, REPORT, only_writer
+from pibp.experiments.fit_folder import POSTERIOR, PROVENANCE, REPORT, check_not_replaced, only_writer
 from pibp.paper_figures import page
 from pibp.paper_figures.structured.fit_report import TABLES, sections
 from pibp.sampler.structured.posterior import Estimate
@@ -14,9 +14,10 @@ from pibp.theory.errors import InputError
 
 def check_free(out: Path, inputs: list[Path], overwrite: bool, tables: tuple[str, ...] = ()) -> None:
     """Refuse to write over an input, or over anything else unless asked to."""
-    for path in (out / name for name in (POSTERIOR, REPORT, PROVENANCE, *tables)):
-        if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
-            raise InputError(f"{path} is an input, and a result would replace it; change --out.")
+    results = POSTERIOR, REPORT, PROVENANCE, *tables
+    for file in inputs:
+        check_not_replaced(file, out, results)
+    for path in (out / name for name in results):
         if path.exists() and not overwrite:
             raise InputError(f"{path} exists; replace it with --overwrite, or change --out.")
 

@@ -9,7 +9,7 @@ from pibp.experiments.structured import simulate
 
 DATA = {
     "block-model": lambda rng: simulate.blocks(rng, 30, 2, 0.9),
-    "graphon": lambda rng: simulate.graphon(rng, 30),
+    "graphon": lambda rng: simulate.graphon(rng, 100, "kernel"),
     "sparse-regression": lambda rng: simulate.sparse(rng, 30, 8, 2, 2),
     "weak-lq-regression": lambda rng: simulate.weak_lq(rng, 30, 8, 2),
     "aggregation": lambda rng: simulate.learners(rng, 30, 8),
@@ -58,7 +58,7 @@ def test_one_file_users_text_and_overwriting(run_cli, tmp_path):
 
     table.to_csv(mean := tmp_path / "mean.csv", index=False)
     before = mean.read_bytes()
-    assert "is an input" in run_cli("structured", "biclustering", mean, "--out", tmp_path, "--overwrite").err
+    assert "is the input" in run_cli("structured", "biclustering", mean, "--out", tmp_path, "--overwrite").err
     assert mean.read_bytes() == before
 
 
