@@ -45,7 +45,7 @@ def sections(posterior: Estimate, tables: dict[str, pd.DataFrame]) -> list[page.
         )
     if "mean" not in tables:
         warnings.append(
-            "The graph is too large for mean.csv; labels.csv and connectivity.csv give its entries."
+            "The graph is too large for mean.csv; labels.csv and connectivity.csv give its blocks."
         )
     for warning in warnings:
         logging.getLogger("pibp").warning(warning)
@@ -77,7 +77,8 @@ def _prior(settings: dict[str, Any]) -> str:
         f"{part['weight']:.0%} at D = {part['D']:g} and λ = {part['lam']:g}"
         for part in settings.get("stack", [])
     )
-    listed = ", ".join(shares)
+    smooth = settings.get("smooth_weight")
+    listed = f"{smooth:.0%} for a smooth surface, and the rest for blocks" if smooth else ", ".join(shares)
     return (
         f"The result mixes several posteriors, for prediction{': ' * bool(listed)}{listed}. "
         "For the structure itself, give --D a number, such as 0.5."

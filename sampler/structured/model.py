@@ -81,6 +81,14 @@ class Model(ABC):
     def sweep(self, state: State, target: Target, rng: np.random.Generator) -> State:
         """Moves that leave `target` invariant."""
 
+    def projection(self, state: State) -> Projection:
+        """`project`, for a model whose design depends on τ as well as on the structure."""
+        return self.project(state.structure)
+
+    def sketch(self, state: State, projection: Projection, Q: np.ndarray) -> np.ndarray:
+        """The signal as a vector, or any shorter vector that keeps the distances between signals."""
+        return projection.signal(Q).ravel()
+
     def fork(self) -> "Model":
         """The model for another chain. It shares nothing that `search` or `sweep` changes."""
         return self

@@ -12,6 +12,7 @@ from scipy import sparse
 from pibp.sampler.structured.model import State
 from pibp.sampler.structured.partition_moves import Partition, block_sums, draw_softmax
 from pibp.theory.jit import kernel, vector_kernel
+from pibp.theory.structured.families import Blocks
 
 
 @kernel
@@ -89,21 +90,25 @@ def _relabel_given(
     natural: np.ndarray,
     cumulant: np.ndarray,
     uniforms: np.ndarray,
+    costs: np.ndarray,
     gains: np.ndarray,
 ) -> None:
+    """`costs` is cumulant · sizes, and is kept so."""
     for i in range(len(labels)):
         old = labels[i]
         if sizes[old] <= 2.0:
             continue
-        sizes[old] -= 1.0
         for a in range(len(sizes)):
-            gain = 0.0
+            gain = cumulant[old, a] - costs[a]
             for b in range(len(sizes)):
-                gain += natural[a, b] * table[0, i, b] - cumulant[a, b] * sizes[b]
+                gain += natural[a, b] * table[0, i, b]
             gains[a] = gain
         new = labels[i] = draw_softmax(gains, 1.0, uniforms[i])[0]
-        sizes[new] += 1.0
         if new != old:
+            sizes[old] -= 1.0
+            sizes[new] += 1.0
+            for a in range(len(sizes)):
+                costs[a] += cumulant[new, a] - cumulant[old, a]
             _move(edges, table, i, old, new)
 
 
@@ -124,7 +129,8 @@ class Nodes(Partition):
 
     smallest = 2
 
-    def __init__(self, graph: sparse.csr_array, directed: bool, points: np.ndarray) -> None:
+    def __init__(self, graph: sparse.csr_array, family: Blocks, points: np.ndarray) -> None:
+        self._family, directed = family, family.directed
         stacked = sparse.vstack([graph.T, graph], format="csr") if directed else graph
         self._edges = stacked.indptr.astype(np.int64), stacked.indices.astype(np.uint32), stacked.data
         self._points = points
@@ -167,10 +173,11 @@ class Nodes(Partition):
         """
         labels, table = state.structure.copy(), state.cache.copy()
         sizes, uniforms = np.bincount(labels).astype(float), rng.random(len(labels))
-        _relabel_given(self._edges, table, labels, sizes, natural, cumulant, uniforms, sizes.copy())
+        costs = cumulant @ sizes
+        _relabel_given(self._edges, table, labels, sizes, natural, cumulant, uniforms, costs, costs.copy())
         return self._state(labels, table)
 
     def _state(self, labels: np.ndarray, table: np.ndarray) -> State:
         sums, sizes = block_sums(table[0], labels)
         explained = self._share * float(np.sum(sums**2 / ordered_pairs(sizes)))
-        return State((len(sizes),), labels, self.total - explained, table)
+        return State(self._family.index(len(sizes)), labels, self.total - explained, table)

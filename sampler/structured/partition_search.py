@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.sparse.linalg import svds
+from scipy.spatial.distance import pdist
 
 from pibp.sampler.structured.model import Judge, State
 from pibp.sampler.structured.partition_moves import GREEDY, Partition, block_sums, merged, relabel_points
@@ -79,6 +81,12 @@ def ward_levels(points: np.ndarray, labels: np.ndarray, smallest: int) -> Iterat
         if sizes.min() < smallest:
             cost[sizes >= smallest] = np.inf
         labels = merged(labels, *divmod(int(cost.argmin()), len(sizes)))
+
+
+def seriate(centres: np.ndarray) -> np.ndarray:
+    """The place of each centre along a short path through them all."""
+    distances = pdist(centres / np.abs(centres).max())  # the ordering is done in single precision
+    return np.argsort(leaves_list(linkage(distances, "average", optimal_ordering=True)))
 
 
 def search_partition(

@@ -136,11 +136,15 @@ class Posterior(Estimate):
     def _best(self) -> State:
         family = self.model.family
         return max(
-            self.run.states, key=lambda state: self.run.judge.score(state) - family.log_copies(state.tau)
+            self._contenders(), key=lambda state: self.run.judge.score(state) - family.log_copies(state.tau)
         )
 
+    def _contenders(self) -> list[State]:
+        """The states that may be `best()`."""
+        return self.run.states
+
     def _conditional_mean(self, state: State, lam: float | None = None) -> tuple[Projection, np.ndarray]:
-        projection = self.model.project(state.structure)
+        projection = self.model.projection(state)
         shrinkage = projection.shrinkage(self.sigma**2, lam or self.settings["lam"])
         return projection, projection.parameter(shrinkage * projection.coordinates)
 
@@ -154,6 +158,6 @@ class Posterior(Estimate):
         for position in self.run.visits.ravel().tolist():
             if position != last:
                 state, last = self.run.states[position], position
-                projection = self.model.project(state.structure)
+                projection = self.model.projection(state)
             coordinates = draw_coordinates(projection.coordinates / self.sigma, self.run.rates[position], rng)
             yield state, projection, projection.parameter(self.sigma * coordinates)

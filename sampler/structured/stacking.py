@@ -27,6 +27,8 @@ class Fit:
     mean: np.ndarray
     residual: float
     freedom: float
+    between: float = 0.0
+    """The variance of the mean given Z, over the states of one run."""
 
 
 def fit_of(judge: Judge, states: list[State]) -> Fit:
@@ -36,9 +38,11 @@ def fit_of(judge: Judge, states: list[State]) -> Fit:
     distinct, counts = {state.key: state for state in states}, Counter(state.key for state in states)
     origin, shift, squares, residual, freedom = None, 0.0, 0.0, 0.0, 0.0
     for key, state in distinct.items():
-        weight, projection = counts[key] / len(states), model.project(state.structure)
+        weight, projection = counts[key] / len(states), model.projection(state)
         coordinates, kappa = projection.coordinates, projection.shrinkage(variance, judge.prior.lam)
-        signal = projection.signal(projection.parameter(kappa * coordinates)).ravel() / np.sqrt(variance)
+        signal = model.sketch(state, projection, projection.parameter(kappa * coordinates)) / np.sqrt(
+            variance
+        )
         origin = signal if origin is None else origin  # so that a large offset cannot swamp the variance
         shift += weight * (signal - origin)
         squares += weight * np.vdot(signal - origin, signal - origin)
@@ -47,7 +51,25 @@ def fit_of(judge: Judge, states: list[State]) -> Fit:
         )
         freedom += weight * kappa * coordinates.size
     between = squares - np.vdot(shift, shift)
-    return Fit(np.asarray(origin) + shift, residual - between, freedom + between)
+    return Fit(np.asarray(origin) + shift, residual - between, freedom + between, between)
+
+
+def fit_of_short_run(judge: Judge, early: list[State], late: list[State], power: float = 1.0) -> Fit:
+    """The fit of the `late` states of a run that is too short to show its whole variance.
+
+    By the fluctuation–dissipation relation, a chain's response to Y over some sweeps is half the squared
+    distance that it travels in them, times any `power` to which the likelihood is raised.
+    """
+    before, fit = fit_of(judge, early), fit_of(judge, late)
+    travelled = before.between + fit.between + np.sum((fit.mean - before.mean) ** 2)
+    return replace(fit, freedom=fit.freedom - fit.between + power * travelled / 2)
+
+
+def average(fits: list[Fit]) -> Fit:
+    """The mixture with equal weights."""
+    mean = sum((fit.mean for fit in fits[1:]), fits[0].mean) / len(fits)
+    residual = np.mean([fit.residual - np.sum((fit.mean - mean) ** 2) for fit in fits])
+    return Fit(mean, float(residual), float(np.mean([fit.freedom for fit in fits])))
 
 
 def _risk(residual: Any, freedom: Any, size: int | None) -> Any:
@@ -58,8 +80,8 @@ def _risk(residual: Any, freedom: Any, size: int | None) -> Any:
     return residual + 2 * freedom if size is None else residual / (1 - freedom / size) ** 2
 
 
-def _shares(fits: list[Fit], size: int | None) -> list[int]:
-    """Rungs picked one at a time, with repeats, so that the risk of their average is least."""
+def shares(fits: list[Fit], size: int | None, draws: int) -> np.ndarray:
+    """The draws for each fit. They are picked in turn, with repeats, so that their average has least risk."""
     residuals, freedoms = np.transpose([(fit.residual, fit.freedom) for fit in fits])
     distances = np.array([[np.sum((a.mean - b.mean) ** 2) for a in fits] for b in fits])
     picks: list[int] = []
@@ -67,7 +89,7 @@ def _shares(fits: list[Fit], size: int | None) -> list[int]:
         weights = (np.bincount(np.array(picks, int), minlength=len(fits)) + np.eye(len(fits))) / count
         residual = weights @ residuals - np.sum(weights @ distances * weights, axis=1) / 2
         picks.append(int(np.argmin(_risk(residual, weights @ freedoms, size))))
-    return picks
+    return np.bincount(np.resize(picks, draws), minlength=len(fits))
 
 
 def stacked(chains: Chains, judge: Judge, warmup: int, draws: int, noise_known: bool) -> list[Part]:
@@ -90,10 +112,9 @@ def stacked(chains: Chains, judge: Judge, warmup: int, draws: int, noise_known: 
         if risks[-1] > min(risks) + _HOPELESS:
             break
 
-    counts = np.bincount(np.resize(_shares(fits, size), draws), minlength=len(rungs))
     return [
         Part(rung.prior, chains.each(_resume, ends, rung, count))
-        for (rung, ends), count in zip(rungs, counts, strict=True)
+        for (rung, ends), count in zip(rungs, shares(fits, size, draws), strict=True)
         if count
     ]
 

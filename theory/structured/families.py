@@ -61,14 +61,18 @@ class Blocks(Family):
 
     n: int
     directed: bool
-    names = ("blocks",)
+    names: ClassVar[tuple[str, ...]] = ("blocks",)
 
     @property
     def largest(self) -> Index:
-        return (self.n // 2,)
+        return self.index(self.n // 2)
+
+    def index(self, k: int) -> Index:
+        """τ for k blocks with a free mean in each cell."""
+        return (k,) * len(self.names)
 
     def dimension(self, tau: Index) -> int:
-        (k,) = tau
+        k = tau[-1]
         return k * k if self.directed else k * (k + 1) // 2
 
     def log_size(self, tau: Index) -> float:
@@ -82,6 +86,19 @@ class Blocks(Family):
 
     def log_copies(self, tau: Index) -> float:
         return math.lgamma(tau[0] + 1)
+
+
+@dataclass(frozen=True)
+class SmoothBlocks(Blocks):
+    """Ordered blocks, over which Q is a polynomial with k terms a side. This family is not the paper's.
+
+    With as many terms as blocks, Q is free and the order does not matter.
+    """
+
+    names = ("blocks", "terms")
+
+    def log_copies(self, tau: Index) -> float:
+        return super().log_copies(tau) if tau[0] == tau[1] else 0.0
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 import pandas as pd
 from scipy.special import entr
 
 from pibp.sampler.arrays import check_cells
+from pibp.sampler.structured.cells import CellMeans, Cells
 from pibp.sampler.structured.driver import Options, Run, sample
 from pibp.sampler.structured.graphs import Graph, as_graph
 from pibp.sampler.structured.model import Judge, State
@@ -17,7 +18,6 @@ from pibp.sampler.structured.node_moves import Nodes, ordered_pairs
 from pibp.sampler.structured.partition_moves import PartitionModel, block_sums, indicators
 from pibp.sampler.structured.partition_posterior import PartitionPosterior
 from pibp.sampler.structured.partition_search import embed, search_partition
-from pibp.sampler.structured.projection import Projection
 from pibp.theory.errors import InputError
 from pibp.theory.structured.families import Blocks
 from pibp.theory.structured.prior import Prior
@@ -26,31 +26,8 @@ SPARSE = 0.1
 MOST_NODES_IN_TABLES = 2000
 
 
-class CellMeans(Projection):
-    """Q is k × k. An undirected graph has coordinates for its upper triangle only."""
-
-    def __init__(self, state: State, directed: bool) -> None:
-        self._labels, self._directed = state.structure, directed
-        sums, sizes = block_sums(state.cache[0], state.structure)
-        self._free = np.ones(sums.shape, bool) if directed else np.tri(len(sums), dtype=bool).T
-        once = 1.0 if directed else 1 - np.eye(len(sums)) / 2
-        self._roots = np.sqrt(once * ordered_pairs(sizes))[self._free]
-        self.coordinates = (once * sums)[self._free] / self._roots
-
-    def parameter(self, coordinates: np.ndarray) -> np.ndarray:
-        Q = np.zeros(self._free.shape)
-        Q[self._free] = coordinates / self._roots
-        return Q if self._directed else Q + np.triu(Q, 1).T
-
-    def signal(self, Q: np.ndarray) -> np.ndarray:
-        check_cells("the matrix of node pairs", 2 * self._labels.shape)
-        signal = Q[:, self._labels][self._labels]
-        np.fill_diagonal(signal, 0.0)
-        return signal
-
-
 class BlockModel(PartitionModel):
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, family: Blocks) -> None:
         edges, n = graph.edges, graph.edges.shape[0]
         weights, self._directed, self._density = edges.data, graph.directed, edges.nnz / (n * (n - 1))
         self._binary = self._density < 1 and np.ptp(weights) == 0
@@ -58,16 +35,14 @@ class BlockModel(PartitionModel):
         self._typical_weight = weights @ weights / weights.sum() if self._counts_edges else 1.0
         # The embedding only steers proposals, so it need not vary with the seed.
         rows, columns = embed(edges, np.random.default_rng(0))
-        self.nodes = Nodes(edges, graph.directed, np.hstack([rows, columns]) if graph.directed else rows)
-        self.partitions, self.work = [self.nodes], 100 * n
-        self.family = Blocks(n, graph.directed)
+        self.nodes = Nodes(edges, family, np.hstack([rows, columns]) if graph.directed else rows)
+        self.family, self.partitions, self.work = family, [self.nodes], 100 * n
         self.size = n * (n - 1) // (1 if graph.directed else 2)
         self.total = self.spread = self.nodes.total
         self._last = self.nodes.one_block
 
     def project(self, structure: np.ndarray) -> CellMeans:
-        self._last = self.nodes.relabelled(self._last, structure)
-        return CellMeans(self._last, self._directed)
+        return CellMeans(self._tabulated(structure), self._directed)
 
     def search(self, judge: Judge, rng: np.random.Generator) -> State:
         flat = self.nodes.one_block
@@ -103,6 +78,11 @@ class BlockModel(PartitionModel):
         """
         return replace(prior, most=start.tau[0]) if self._density < SPARSE else prior
 
+    def _tabulated(self, labels: np.ndarray) -> State:
+        """Draws come in runs of like ones, so the last state's table is the cheapest to update."""
+        self._last = self.nodes.relabelled(self._last, labels)
+        return self._last
+
     def _log_likelihood(self, state: State) -> float:
         """Bernoulli if all weights are equal, and otherwise quasi-Poisson."""
         sums, sizes = block_sums(state.cache[0], state.structure)
@@ -120,8 +100,10 @@ class BlockPosterior(PartitionPosterior):
         super().__init__(run, graph.axes, [graph.axes.rows])
 
     def sd(self) -> Any:
-        squares = self._over_pairs((Z, Q**2 / self._count) for Z, Q in self.parameter_draws())
-        mean = self._over_pairs((Z, Q / self._count) for Z, Q in self.parameter_draws())
+        squares = self._over_pairs(
+            ((Q**2)[Z] / self._count, indicators(Z)) for Z, Q in self.parameter_draws()
+        )
+        mean = self._over_pairs(cast(Cells, cells).factors(Q / self._count) for _, cells, Q in self._draws())
         return self.axes.label(np.sqrt(np.maximum(squares - mean**2, 0.0)))
 
     def connectivity(self) -> np.ndarray:
@@ -136,15 +118,17 @@ class BlockPosterior(PartitionPosterior):
         return super()._signal_tables() if len(self._labels[0]) <= MOST_NODES_IN_TABLES else {}
 
     def _mean(self) -> np.ndarray:
-        return self._over_pairs((state.structure, weight * Q) for weight, state, _, Q in self._means())
+        return self._over_pairs(
+            cast(Cells, cells).factors(weight * Q) for weight, _, cells, Q in self._means()
+        )
 
     def _over_pairs(self, terms: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-        """The sum of Q[z(i), z(j)] over terms (z, Q), as a few large matrix products."""
+        """The sum of L Rᵀ over terms (L, R), with a zero diagonal, as a few large matrix products."""
         shape, terms = 2 * self.run.states[0].structure.shape, iter(terms)
         check_cells("the matrix of node pairs", shape)
         total = np.zeros(shape)
         while batch := list(islice(terms, 50)):
-            total += np.hstack([Q[z] for z, Q in batch]) @ np.hstack([indicators(z) for z, _ in batch]).T
+            total += np.hstack([left for left, _ in batch]) @ np.hstack([right for _, right in batch]).T
         np.fill_diagonal(total, 0.0)
         return total
 
@@ -167,7 +151,7 @@ def block_model(
     if isinstance(D, str):
         raise InputError(f"D must be a number, not {D!r}; for 'auto', estimate the graph as a graphon")
     graph = as_graph(adjacency, directed, nodes)
-    model = BlockModel(graph)
+    model = BlockModel(graph, Blocks(graph.edges.shape[0], graph.directed))
     options.setdefault("draws", 100)
     run = sample(model, sigma, lam, D, seed, **options)
     run.settings["most_blocks"] = min(run.judge.prior.most, *model.family.largest)

@@ -10,7 +10,7 @@ from pibp.sampler.structured.sequence_model import Sequence
 
 EXAMPLES = {
     "block_model": lambda rng: simulate.blocks(rng, 60, 3),
-    "graphon": lambda rng: simulate.graphon(rng, 60),
+    "graphon": lambda rng: simulate.graphon(rng, 150, "kernel"),
     "biclustering": lambda rng: simulate.biclusters(rng, 30, 20, 3, 2, 0.5),
     "weak_lq_regression": lambda rng: simulate.weak_lq(rng, 40, 300, 2),
     "aggregation": lambda rng: simulate.learners(rng, 40, 10),
@@ -25,6 +25,7 @@ def test_threads_change_nothing(name, monkeypatch):
     in_turn = fit(*inputs, chains=3, draws=30)
     monkeypatch.setattr(chains, "_WORTH_A_THREAD", 0)
     np.testing.assert_equal(fit(*inputs, chains=3, draws=30, jobs=3).traces(), in_turn.traces())
+    assert in_turn.settings.get("smooth_weight", 1) > 0
 
 
 class Stuck(Sequence):

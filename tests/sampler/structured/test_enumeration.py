@@ -283,7 +283,7 @@ def test_graphon_sweep_matches_the_tempered_likelihood_of_its_edges(binary):
             if 2 <= z.sum() <= 4:
                 cell = z[pairs[0]] + z[pairs[1]]
                 events, trials = power * np.bincount(cell, A[pairs] / unit), power * np.bincount(cell)
-                weights[(2,), blocks(z)] += np.prod(
+                weights[(2, 2), blocks(z)] += np.prod(
                     special.beta(1 + events, 1 + trials - events)
                     if binary
                     else special.gamma(1 + events) / trials ** (1 + events)
@@ -298,6 +298,96 @@ def test_graphon_sweep_matches_the_tempered_likelihood_of_its_edges(binary):
             keys.append((state.tau, blocks(state.structure)))
     visits = np.arange(len(keys)).reshape(CHAINS, -1)[:, 30:]
     assert excess(exact(power), keys, visits) < 1 < excess(exact(1.2), keys, visits)
+
+
+def surface_design(z, terms):
+    """Symmetric products of the powers of two positions, for each pair of nodes."""
+    x, y = (np.array(z, float)[ends] for ends in np.triu_indices(len(z), 1))
+    return np.transpose([x**a * y**b + x**b * y**a for a in range(terms) for b in range(a + 1)])
+
+
+def test_surface_is_least_squares():
+    rng, z = np.random.default_rng(0), np.arange(30) % 13 % 7
+    A = np.triu(rng.standard_normal((30, 30)), 1)
+    model, pairs = Graphon(as_graph(A + A.T, False)), np.triu_indices(30, 1)
+    for terms in (1, 2, 5):
+        X, surface = surface_design((z - 3) / 3, terms), model.projection(structured.State((7, terms), z, 0))
+        fitted, Q = X @ np.linalg.lstsq(X, A[pairs])[0], surface.parameter(surface.coordinates)
+        left, right = surface.factors(Q)
+        np.testing.assert_allclose(
+            [surface.signal(Q)[pairs], (left @ right.T)[pairs]], [fitted] * 2, atol=1e-9
+        )
+        assert np.linalg.norm(surface.coordinates) == pytest.approx(np.linalg.norm(fitted))
+
+
+@pytest.mark.parametrize("kind", ["edges", "counts", "weights"])
+def test_surface_sweep_matches_the_stationary_law_of_its_steps(kind):
+    """The two steps are not the conditionals of one density, so the whole transition matrix is enumerated.
+
+    There are 7 nodes, 3 positions and 1 or 2 terms. The planted error halves the positions' log likelihood.
+    """
+    n, rng, pairs = 7, np.random.default_rng(0), np.triu_indices(7, 1)
+    y = 1.0 * np.isin(np.arange(21), [0, 1, 2, 3, 6, 7, 8, 11, 19])
+    y *= {"edges": 3, "counts": rng.integers(1, 4, 21), "weights": rng.normal(1.5, 0.5, 21)}[kind]
+    y -= 0.5 * (kind == "weights")
+    sigma, unit = y.std(), y @ y / y.sum()
+    positions = [z for z in itertools.product(range(3), repeat=n) if np.bincount(z, minlength=3).min() >= 2]
+    designs = {terms: np.array([surface_design(z, terms) for z in positions]) for terms in (1, 2)}
+    solved = {terms: np.linalg.pinv(X) @ y for terms, X in designs.items()}
+    places = {z: at for at, z in enumerate(positions)}
+    moves = np.array(
+        [[[places.get((*z[:i], a, *z[i + 1 :]), -1) for a in range(3)] for z in positions] for i in range(n)]
+    )
+
+    def gaps(z):
+        """A class of positions that is the same for their mirror image, which chains seldom reach."""
+        return abs(z[0] - z[6]), abs(z[1] - z[4])
+
+    def log_posterior(terms, fitted):
+        ell, r = terms * (terms + 1) // 2, np.linalg.norm(fitted) / sigma
+        return ell * (math.log(math.sqrt(2) * LAM) - D) + r**2 / 2 + radial(ell, round(r, 9))[0]
+
+    def log_likelihood(means, terms):
+        margin = terms * sigma / (n * unit)
+        if kind == "weights":
+            return -((y - means) ** 2) / (2 * sigma**2)
+        if kind == "edges":
+            return np.log(np.where(y, rates := np.clip(means / unit, margin, 1 - margin), 1 - rates))
+        return y / unit * np.log(rates := np.maximum(means / unit, margin)) - rates
+
+    def exact(power):
+        scores = [
+            [log_posterior(k, X @ q) for X, q in zip(designs[k], solved[k], strict=True)] for k in (1, 2)
+        ]
+        given, step = special.softmax(scores, axis=0), 0
+        for terms, chance in zip((1, 2), given, strict=True):
+            # Row z holds the law of the positions, as each is redrawn under the surface fitted at z.
+            fit = np.exp(power * log_likelihood(np.inner(solved[terms], designs[terms]), terms).sum(axis=2))
+            law = np.diag(chance)
+            for rivals in moves:
+                law = (
+                    fit
+                    * (law[:, rivals] * (rivals >= 0)).sum(axis=2)
+                    / (fit[:, rivals] * (rivals >= 0)).sum(axis=2)
+                )
+            step += law
+        stationary = np.linalg.solve((np.eye(len(step)) - step + 1).T, np.ones(len(step)))
+        law = Counter()
+        for z, probabilities in zip(positions, (given * stationary).T, strict=True):
+            law.update({((3, k), gaps(z)): p for k, p in enumerate(probabilities, 1)})
+        return law
+
+    A = np.zeros((n, n))
+    A[pairs] = y
+    model, keys = Graphon(as_graph(A + A.T, False)), []
+    judge = Judge(model, structured.Prior(model.family, LAM, D), sigma**2)
+    for _ in range(CHAINS):
+        state = replace(model.nodes.relabelled(model.nodes.one_block, rng.permutation(n) % 3), tau=(3, 1))
+        for _ in range(230):
+            state = model.slide(state, judge, rng)
+            keys.append((state.tau, gaps(state.structure)))
+    visits = np.arange(len(keys)).reshape(CHAINS, -1)[:, 30:]
+    assert excess(exact(1), keys, visits) < 1 < excess(exact(0.5), keys, visits)
 
 
 def without_hastings(monkeypatch):

@@ -13,6 +13,7 @@ seeds = st.integers(0, 2**32)
 QUICK = {"chains": 1, "draws": 10, "warmup": 3}
 EXAMPLES = {
     "block_model": lambda rng: simulate.blocks(rng, 40, 3, 0.9, 0.05),
+    "graphon": lambda rng: simulate.graphon(rng, 100, "kernel"),
     "biclustering": lambda rng: simulate.biclusters(rng, 20, 15, 3, 2, 5),
     "sparse_regression": lambda rng: simulate.sparse(rng, 40, 60, 3, 3),
     "aggregation": lambda rng: simulate.sparse(rng, 40, 8, 3, 3),
@@ -42,14 +43,14 @@ def test_signal_is_linear_and_coordinates_are_orthonormal(example, seed, weight)
     np.testing.assert_allclose(
         projection.signal(A + weight * B), projection.signal(A) + weight * projection.signal(B), atol=1e-9
     )
-    counted = 2 if name == "block_model" else 1
+    counted = 2 if name in ("block_model", "graphon") else 1
     assert np.vdot(projection.signal(A), projection.signal(B)) == pytest.approx(counted * np.vdot(a, b))
 
 
 def test_cached_residuals_are_those_of_least_squares(example):
     model = example[2].model
     for state in example[2].run.states:
-        coordinates = model.project(state.structure).coordinates
+        coordinates = model.projection(state).coordinates
         assert coordinates.size == model.family.dimension(state.tau)
         assert state.residual == pytest.approx(model.total - np.sum(coordinates**2))
 

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from pibp import structured
 from pibp.experiments.structured import simulate
 from pibp.sampler.structured import stacking
+from pibp.sampler.structured.models import graphon
 from pibp.sampler.structured.sequence_model import Sequence
 from pibp.theory.structured.marginal import log_marginal_and_shrinkage
 
@@ -45,7 +46,7 @@ def test_shares_minimise_the_risk_of_the_mixture():
         (None, residuals + 2 * grid @ freedoms),
         (50, residuals / (50 - grid @ freedoms) ** 2),
     ):
-        found = np.bincount(stacking._shares(fits, size), minlength=3) / 20
+        found = stacking.shares(fits, size, 20) / 20
         np.testing.assert_allclose(found, grid[risks.argmin()], atol=0.051)
 
 
@@ -80,6 +81,41 @@ def test_a_stack_is_the_mixture_that_it_reports():
     nearest_part = min(np.sum((part - mixed) ** 2) for part in parts)
     assert np.sum((posterior.mean() - mixed) ** 2) < min(0.02, nearest_part / 3)
     assert np.sum((np.mean(list(posterior.signal_draws()), axis=0) - mixed) ** 2) < 0.02
+
+
+def graph_of(probabilities, rng):
+    upper = np.triu(rng.random(probabilities.shape) < probabilities, 1)
+    return upper | upper.T
+
+
+def test_a_surface_is_used_where_it_helps(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.random(300)
+    wave = 0.5 + 0.4 * np.sin(3 * np.pi * np.outer(x, x))
+    steps = np.where(np.equal.outer(x // 0.25, x // 0.25), 0.6, 0.2)
+    assert structured.graphon(graph_of(steps, rng)).settings["smooth_weight"] == 0
+    posterior = structured.graphon(A := graph_of(wave, rng))
+    traces = posterior.traces()
+    assert posterior.settings["smooth_weight"] == np.mean(traces["terms"] < traces["blocks"]) > 0.5
+    assert posterior.labels().max() <= posterior.best().max() < traces["blocks"].max() / 2
+    np.testing.assert_allclose(posterior.sd(), np.std(list(posterior.signal_draws()), axis=0), atol=1e-7)
+    lower, upper = posterior.interval(0.9)
+    np.fill_diagonal(wave, 0)
+    assert 0.85 < np.mean((lower <= wave) & (wave <= upper)) < 0.95
+
+    monkeypatch.setattr(graphon, "MOST_POINTS", 0)
+    blocks_alone = structured.graphon(A).mean()
+    assert np.sum((posterior.mean() - wave) ** 2) < 0.85 * np.sum((blocks_alone - wave) ** 2)
+
+
+def test_a_surface_that_overshoots_still_gives_probabilities():
+    rng = np.random.default_rng(0)
+    x = rng.random(300)
+    posterior = structured.graphon(graph_of(np.clip(np.add.outer(x, x) - 0.5, 0, 1), rng))
+    unclipped = np.mean(list(posterior.signal_draws()), axis=0)
+    assert posterior.settings["smooth_weight"] > 0
+    assert unclipped.min() < 0 == posterior.mean().min()
+    assert unclipped.max() > 1 == posterior.mean().max()
 
 
 def test_a_number_gives_a_graphon_the_block_model():
