@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from pibp.sampler.arrays import as_numbers
-from pibp.sampler.structured.inputs import Axes, label_order
+from pibp.sampler.structured.inputs import Axes, check_magnitude, label_order
 from pibp.theory.errors import InputError
 
 MOST_NODES = 1_000_000
@@ -41,14 +41,15 @@ def as_graph(adjacency: Any, directed: bool | None, nodes: Any = None) -> Graph:
         values = values[:, label_order(rows, columns, "the rows and columns of the adjacency matrix")]
         names = adjacency.columns if rows.equals(pd.RangeIndex(len(rows))) else adjacency.index
     edges = _without_diagonal(values)
-    if not np.all(np.abs(edges.data) < 1e100):
-        at = np.argmin(np.abs(edges.data) < 1e100)
+    if not np.isfinite(edges.data).all():
+        at = np.argmin(np.isfinite(edges.data))
         i, j = (int(ends[at]) if names is None else names.tolist()[ends[at]] for ends in edges.tocoo().coords)
         raise InputError(
             f"the adjacency matrix is missing or infinite at row {i!r}, column {j!r}; write 0 for no edge"
         )
     if edges.nnz == 0:
         raise InputError("the graph has no edges between distinct nodes")
+    check_magnitude(edges.data, "the adjacency matrix")
     if directed:
         return Graph(edges, True, Axes(names, names))
     mirrored = edges.T.tocsr()
@@ -68,9 +69,10 @@ def as_graph(adjacency: Any, directed: bool | None, nodes: Any = None) -> Graph:
 def _without_diagonal(values: Any) -> sparse.csr_array:
     n = values.shape[0]
     if sparse.issparse(values):
-        entries = sparse.coo_array(values, dtype=float)
-        kept = (entries.row != entries.col) & (entries.data != 0)
-        return sparse.csr_array((entries.data[kept], (entries.row[kept], entries.col[kept])), shape=(n, n))
+        entries = sparse.coo_array(values)
+        weights = as_numbers(entries.data, "the adjacency matrix")
+        kept = (entries.row != entries.col) & (weights != 0)
+        return sparse.csr_array((weights[kept], (entries.row[kept], entries.col[kept])), shape=(n, n))
     present = values != 0
     np.fill_diagonal(present, False)
     places = np.flatnonzero(present)

@@ -51,9 +51,14 @@ def as_matrix(data: Any, name: str) -> Matrix:
         )
         place = f"row {row!r}" + ("" if matrix.was_vector else f", column {column!r}")
         raise InputError(f"{name} is missing or infinite at {place}; structured models need complete data")
-    if max(values.max(), -values.min()) > 1e100 or 0 < max(values.max(), -values.min()) < 1e-100:
-        raise InputError(f"{name} is beyond 1e±100 in size; rescale it by a power of ten")
+    check_magnitude(values, name)
     return matrix
+
+
+def check_magnitude(values: np.ndarray, name: str) -> None:
+    """Sums of squares must neither overflow nor vanish."""
+    if (largest := max(values.max(), -values.min())) > 1e100 or 0 < largest < 1e-100:
+        raise InputError(f"{name} is beyond 1e±100 in size; rescale it by a power of ten")
 
 
 def label_order(wanted: pd.Index | None, given: pd.Index | None, what: str) -> Any:

@@ -14,6 +14,7 @@ from pibp.sampler.structured.inputs import Axes
 from pibp.sampler.structured.model import State
 from pibp.sampler.structured.partition_moves import Partition, PartitionModel, block_sums, merged
 from pibp.sampler.structured.posterior import Posterior
+from pibp.theory.errors import InputError
 
 
 class PartitionPosterior(Posterior):
@@ -30,10 +31,12 @@ class PartitionPosterior(Posterior):
         This is the best draw, after merging blocks that the data do not tell apart. The prior is uniform on
         labellings, so where true blocks differ much in size, draws cut the largest into arbitrary parts.
         """
+        self._check_axis(axis)
         return Axes(self._names[axis]).label(self._labels[axis].copy())
 
     def confidence(self, axis: int = 0) -> Any:
         """For each item, the posterior probability that most of its block share its entry in `labels()`."""
+        self._check_axis(axis)
         partition, names = self._partitions[axis], self._names[axis]
         labels, agreement = self._labels[axis], 0.0
         k = labels.max() + 1
@@ -49,6 +52,10 @@ class PartitionPosterior(Posterior):
             name: pd.DataFrame({"block": self.labels(axis), "confidence": self.confidence(axis)})
             for axis, name in enumerate(names)
         } | super().tables()
+
+    def _check_axis(self, axis: int) -> None:
+        if axis not in range(-len(self._names), len(self._names)):
+            raise InputError(f"axis must be {'0 or 1' if len(self._names) > 1 else 0} here, not {axis!r}")
 
     @cached_property
     def _labels(self) -> list[np.ndarray]:
