@@ -3,7 +3,6 @@
 Run `python benchmarks/sampler.py [PART…]`, with the parts named in PARTS. All of them take about ten minutes.
 """
 
-import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -11,6 +10,7 @@ from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
+from interface_call import peak_megabytes
 from peer import BASELINE, timed_chain
 
 import pibp
@@ -96,13 +96,12 @@ def _at_size(n: int) -> dict[str, object]:
     post = pibp.fit(X, chains=1, draws=20, warmup=10)
     cold = time.process_time() - began
     sweep = timed_chain("auto", X, Z, 0.5, 100, 0)["seconds"] / 100
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     return {
         "n": n,
         "search + 30 sweeps, s": cold,
         "exact": _recovers(post, Z),
         "ms a sweep": 1e3 * sweep,
-        "peak GB": peak,
+        "peak GB": peak_megabytes() / 1024,
     }
 
 
