@@ -1,6 +1,7 @@
 """The one way to compile a function."""
 
 import logging
+import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -38,8 +39,11 @@ class _ImportAwareCache(FunctionCache):
 
 
 @cache
-def _process_lock() -> FileLock:
-    """Processes take turns between cache look-up and cache write, so one compiles and the rest load."""
+def _process_lock(pid: int) -> FileLock:
+    """Processes take turns between cache look-up and cache write, so one compiles and the rest load.
+
+    A forked process may not use its parent's lock, so there is one for each `pid`.
+    """
     return FileLock(Path(FunctionCache(kernel).cache_path) / "compile.lock")
 
 
@@ -64,7 +68,7 @@ class _Entry(CPUDispatcher):
         return Dispatcher(self.callee)
 
     def compile(self, sig: Any) -> Any:
-        with global_compiler_lock, _process_lock():
+        with global_compiler_lock, _process_lock(os.getpid()):
             return super().compile(sig)
 
 
