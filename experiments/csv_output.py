@@ -1,5 +1,6 @@
 """Write CSV in which users' text stays text."""
 
+import csv
 import re
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,9 @@ def write_csv(frame: pd.DataFrame, path: Path, index: bool = True, float_format:
         for position, dtype in enumerate(frame.dtypes):
             if not pd.api.types.is_numeric_dtype(dtype):
                 frame.isetitem(position, frame.iloc[:, position].map(_inert))
-        frame.to_csv(scratch, index=index, float_format=float_format, lineterminator="\n")
+        # A file of labels alone has no commas, so a reader would split the labels at their spaces.
+        quoting = csv.QUOTE_MINIMAL if len(frame.columns) else csv.QUOTE_ALL
+        frame.to_csv(scratch, index=index, float_format=float_format, quoting=quoting, lineterminator="\n")
 
 
 def _is_plain_matrix(frame: pd.DataFrame) -> bool:

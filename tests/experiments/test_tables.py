@@ -275,3 +275,8 @@ def test_what_is_written_reads_back_exactly(tmp_path_factory, names, width, digi
     path = tmp_path_factory.getbasetemp() / "round_trip.csv"
     write_csv(frame.rename_axis("sample"), path, float_format=digits)
     pd.testing.assert_frame_equal(read_matrix(path), frame, check_exact=True)
+
+
+def test_labels_with_spaces_read_back_from_a_table_with_no_other_column(tmp_path):
+    write_csv(pd.DataFrame(index=pd.Index(["K 2013", "N 2010"], name="sample")), tmp_path / "x.csv")
+    assert list(read_table(tmp_path / "x.csv")["sample"]) == ["K 2013", "N 2010"]
