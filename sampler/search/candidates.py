@@ -14,6 +14,8 @@ from pibp.sampler.state import Factors, Target
 from pibp.theory.jit import kernel
 from pibp.theory.tree_pass import Bits, Floats
 
+FEW_ROWS = 64  # up to here, walks among all binary vectors are cheap and find the best ones
+
 
 def distinct(columns: Bits) -> tuple[Bits, np.ndarray]:
     """The distinct non-zero columns in order of appearance, and each non-zero column's place among them."""
@@ -46,7 +48,7 @@ def in_subspace(basis: Floats, count: int, keep: int, rng: Generator) -> Bits:
 
 
 @kernel
-def _tabu_minima(Q: Floats, count: int, rng: Generator) -> tuple[Bits, Floats]:
+def tabu_minima(Q: Floats, count: int, rng: Generator) -> tuple[Bits, Floats]:
     """The lowest zᵀQz, z ≠ 0, on each of `count` short walks that always take the best flip not just made."""
     n = len(Q)
     found, lowest = np.zeros((count, n), np.uint8), np.empty(count)
@@ -74,9 +76,7 @@ def of_low_leverage(signal: Spectrum, p: float, keep: int, rng: Generator) -> Bi
     n = basis.shape[1]
     blur = 2 * theta.var_x * (math.sqrt(n / p) + n / p)  # about the error in a small eigenvalue
     strength = np.maximum(variances - theta.var_x, 0)
-    found, lowest = _tabu_minima(
-        np.eye(n) - (basis.T * (strength / (strength + blur))) @ basis, 8 * keep, rng
-    )
+    found, lowest = tabu_minima(np.eye(n) - (basis.T * (strength / (strength + blur))) @ basis, 8 * keep, rng)
     return distinct(found[np.argsort(lowest, kind="stable")])[0][:keep]
 
 

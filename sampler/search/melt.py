@@ -16,6 +16,8 @@ TURNOVER = 0.16  # the share of Z's ones that should change in a stretch
 STRETCHES = 15  # between two states that are handed on
 ROW_VISITS = 400_000  # in all
 MOST_COLUMNS = 128  # with copies; a visit costs their square
+FIRM_LOOKS = 2  # most melts end within these
+SOFTENING = 0.4  # on σ_A² after that; a factor can then form in two parts, each across a lower barrier
 THRIFT = 0.05  # on α; without it the melt fills with small columns, and large ones cannot form
 
 
@@ -45,7 +47,9 @@ def melts(target: Target, Z: Bits, theta: Parameters, rng: Generator) -> Iterato
         return
     gamma, theta = likely_sticks(target.tree, Z), theta._replace(alpha=THRIFT * theta.alpha)
     p, gain, schedule = min(target.p, 8.0 * len(Z) + 8), 2.0, Schedule(4, max(Z.shape[1], 48))
-    for _ in range(ROW_VISITS // (STRETCHES * STRETCH * schedule.rows)):
+    for look in range(ROW_VISITS // (STRETCHES * STRETCH * schedule.rows)):
+        if look == FIRM_LOOKS:
+            theta, gain = theta._replace(var_a=SOFTENING * theta.var_a), 1.0
         for _ in range(STRETCHES):
             hot, old = tempered(target, math.ceil(p)), Z
             Z, gamma = run(hot, Z.copy(), gamma, theta, schedule, False, STRETCH, np.empty(0), rng)[:2]

@@ -11,8 +11,9 @@ from pibp.sampler.density import log_prior
 from pibp.sampler.schedule import default_schedule, related_pairs
 from pibp.sampler.search import candidates
 from pibp.sampler.search.anneal import annealed
-from pibp.sampler.search.blend import blend
+from pibp.sampler.search.blend import blend, quadratic, widest_blend
 from pibp.sampler.search.climb import climb
+from pibp.sampler.search.exchange import Exchange
 from pibp.sampler.search.melt import melts, turnover
 from pibp.sampler.search.pool import ROUGH, pool_of
 from pibp.sampler.search.spectrum import Spectrum, misfit, spectrum
@@ -27,6 +28,8 @@ RUGGED = 32  # with more distinct factors than this, the greedy steps leave much
 SCATTERED = 6  # more rounds than this mean that their results were hard to repeat
 ROOMY = 10  # a signal of this rank holds so many binary vectors that its subspace does not single out Z's
 FITS = 1.8  # the largest misfit that is put down to chance
+GROSS = 5.0  # the same for a signal of lower rank, where the rounds seldom miss
+EXCHANGES = 20  # states of the exchange; it succeeds early or not at all
 SAME = 0.1  # the share of their ones in which two states may differ and yet have the same columns
 
 
@@ -56,9 +59,10 @@ class _Rounds:
     signal: Spectrum
     rng: Generator
     support: Bits  # the columns that the last blend used
+    wide: Bits  # those of the blend of all binary vectors, once that is called for
     turn: int = 0
 
-    def _candidates(self, Z: Bits, theta: Parameters) -> Bits:
+    def candidates(self, Z: Bits, theta: Parameters) -> Bits:
         target, basis, rng = self.target, self.signal.basis, self.rng
         known = np.vstack([Z, self.support])
         different = candidates.distinct(known)[0]
@@ -69,18 +73,18 @@ class _Rounds:
         near = candidates.polished(np.vstack([Z, combined, residual]), basis, 3)
         rank, n = basis.shape
         pure = candidates.in_subspace(basis, 20 * rank, 4 * rank, rng)
-        if n <= min(4 * rank, 64):
+        if n <= min(4 * rank, candidates.FEW_ROWS):
             pure = np.vstack([pure, candidates.of_low_leverage(self.signal, target.p, 6 * rank, rng)])
-        return np.vstack(
-            [known, pure, combined, regrouped, residual, near, candidates.clades(target, 30, rng)]
-        )
+        clades = candidates.clades(target, 30, rng)
+        return np.vstack([known, pure, combined, regrouped, residual, near, clades, self.wide])
 
     def play(self, Z: Bits, theta: Parameters) -> tuple[Found, Found]:
         """What a fresh start reaches, and the better of that and what Z reaches."""
         target, rng = self.target, self.rng
-        columns, places = candidates.distinct(self._candidates(Z, theta))
+        columns, places = candidates.distinct(self.candidates(Z, theta))
         pool, held, known = pool_of(target, columns), places[: len(Z)], places[: len(Z) + len(self.support)]
-        weights = blend(pool, self.signal, theta, (self.turn % 2) * 2 / target.p, known)
+        curvature, slope = quadratic(columns, self.signal._replace(theta=theta), pool.overlaps)
+        weights = blend(curvature, slope + (self.turn % 2) * 2 / target.p * pool.log_rates, known)
         self.support = columns[np.argsort(-weights)[: min((weights > 0.02).sum(), 3 * len(held) + 10)]]
         self.turn += 1
         copies = np.minimum(weights + rng.uniform(0.3, 0.7), 100).astype(int)
@@ -99,17 +103,27 @@ class _Rounds:
 
 
 def _melted(rounds: _Rounds, best: Found) -> Found:
-    """Play rounds from the states of a melt, until the record fits the data or they keep reaching it."""
-    target, confirmed = rounds.target, 0
-    for look, (Z, fluid) in enumerate(melts(target, best.Z, best.theta, rounds.rng)):
-        current = rounds.play(Z, best.theta)[1]
-        if current.score > best.score + current.wobble:
-            confirmed = 0
-        elif current.score > best.score - current.wobble:
-            # Frozen states with wrong columns are many and score alike, so only the same columns count.
-            confirmed += fluid or turnover(best.Z, current.Z) < SAME
-        best = _higher(best, current)
-        if confirmed == 2 or (look and misfit(target, best.Z, best.theta) < FITS):
+    """Play rounds from the states of tempered chains, until the record fits or they keep reaching it."""
+    target, rng, confirmed = rounds.target, rounds.rng, 0
+    signal, settled = rounds.signal._replace(theta=best.theta), misfit(target, best.Z, best.theta) < FITS
+    exchange = Exchange(signal, target.p, len(best.Z), rng)
+    for look, molten in enumerate(melts(target, best.Z, best.theta, rng)):
+        starts, record = [molten], best.score + best.wobble
+        if look < EXCHANGES and not settled:
+            if look == 1 and len(target.X) <= candidates.FEW_ROWS:
+                rounds.wide = widest_blend(signal, rng)
+            starts.append((exchange.advance(rounds.candidates(best.Z, best.theta)), False))
+        for Z, fluid in starts:
+            current = rounds.play(Z, best.theta)[1]
+            if current.score > best.score + current.wobble:
+                confirmed = 0
+            elif current.score > best.score - current.wobble:
+                # Frozen states with wrong columns are many and score alike, so only the same columns count.
+                confirmed += fluid or turnover(best.Z, current.Z) < SAME
+            best = _higher(best, current)
+        # A column too many can make a state fit, so one that has just risen gets another look.
+        settled = best.score < record and misfit(target, best.Z, best.theta) < FITS
+        if confirmed > len(starts) or (look and settled):
             break
     return best
 
@@ -118,7 +132,7 @@ def search(target: Target, theta: Parameters, rng: Generator) -> tuple[Bits, Par
     """A start of high posterior density."""
     signal = spectrum(target, theta)
     best = current = Found(-np.inf, 0.0, np.zeros((0, len(target.X)), np.uint8), signal.theta)
-    rounds, confirmed, missed = _Rounds(target, signal, rng, best.Z), 0, 0
+    rounds, confirmed, missed = _Rounds(target, signal, rng, best.Z, best.Z), 0, 0
     # Stop soon once fresh starts keep reaching the record, and later if they scatter.
     while 3 * confirmed + missed < 6 and rounds.turn < MAX_ROUNDS:
         rival, current = rounds.play(current.Z, current.theta)
@@ -129,10 +143,9 @@ def search(target: Target, theta: Parameters, rng: Generator) -> tuple[Bits, Par
         else:
             missed += 1
         best = _higher(best, current)
+    tolerated = FITS if len(signal.basis) >= ROOMY else GROSS
     if len(candidates.distinct(best.Z)[0]) > RUGGED:
         best = _higher(best, _relaxed(target, *annealed(target, best.Z, best.theta, rng), rng))
-    elif rounds.turn > SCATTERED or (
-        len(signal.basis) >= ROOMY and misfit(target, best.Z, best.theta) > FITS
-    ):
+    elif rounds.turn > SCATTERED or misfit(target, best.Z, best.theta) > tolerated:
         best = _melted(rounds, best)
     return best.Z, best.theta

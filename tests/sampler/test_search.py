@@ -1,12 +1,18 @@
+import itertools
+
 import numpy as np
 import pytest
+from scipy.optimize import nnls
 
 import pibp
 from pibp.experiments.exactness.cases import target_for
+from pibp.sampler.collapsed import collapse
 from pibp.sampler.search import anneal
+from pibp.sampler.search.blend import most_wanted, quadratic, widest_blend
+from pibp.sampler.search.exchange import Exchange
 from pibp.sampler.search.spectrum import misfit, spectrum
 from pibp.sampler.state import Parameters
-from pibp.theory.factor_model import simulate_data
+from pibp.theory.factor_model import simulate_data, simulate_gram
 
 UNIT = Parameters(1.0, 1.0, 1.0)
 
@@ -50,3 +56,57 @@ def test_annealing_goes_on_only_if_factors_melt(monkeypatch, sigma_a, stages):
     target = target_for(X, pibp.Tree.star(30), None, sigma_a, None)
     anneal.annealed(target, Z, UNIT._replace(var_a=sigma_a**2), rng)
     assert len(runs) == stages
+
+
+def every_column(n):
+    return np.array(list(itertools.product((0, 1), repeat=n))[1:], np.uint8)
+
+
+def dense_problem(n, K, p, seed):
+    rng = np.random.default_rng(seed)
+    Z = (rng.random((K, n)) < 0.5).astype(np.uint8)
+    target = star_target(simulate_data(Z.T, p, rng=rng))
+    return Z, target, spectrum(target, UNIT), rng
+
+
+def test_the_quadratic_gives_the_change_in_log_likelihood_near_the_truth():
+    Z, target, signal, _ = dense_problem(12, 5, 200_000, 3)
+    curvature, slope = quadratic(Z, signal)
+    exact, approximate = [], []
+    for m in 1.0, 0.95, 1.05:
+        exact.append(collapse(target.X, target.p, Z, np.ones(5), UNIT._replace(var_a=m))[1])
+        approximate.append(0.5 * target.p * (m * slope.sum() - 0.5 * m**2 * curvature.sum()))
+    # The cubic term is 4/3 of the 5% step.
+    np.testing.assert_allclose(
+        np.subtract(approximate[1:], approximate[0]), np.subtract(exact[1:], exact[0]), 0.1
+    )
+
+
+def test_the_most_wanted_column_is_the_best_of_all():
+    Z, _, signal, rng = dense_problem(10, 6, 500, 4)
+    columns = np.vstack([Z[:3], (every := every_column(10))[every.sum(axis=1) > 1]])
+    curvature, slope = quadratic(columns, signal)
+    gains = slope - curvature[:3].sum(axis=0) - 0.3 * np.sqrt(curvature.diagonal())
+    found, _ = most_wanted(Z[:3], np.ones(3), signal, 0.3, rng)
+    assert columns[gains.argmax()].tolist() in found.tolist()
+
+
+def test_column_generation_finds_what_a_blend_of_all_columns_uses():
+    _, _, signal, rng = dense_problem(10, 7, 5000, 5)
+    curvature, slope = quadratic(every := every_column(10), signal)
+    root = np.linalg.cholesky(curvature)
+    weights = nnls(root.T, np.linalg.solve(root, slope), maxiter=10**5)[0]
+    heavy = every[weights > 0.5].tolist()
+    assert len(heavy) >= 5 and sorted(widest_blend(signal, rng)[: len(heavy)].tolist()) == sorted(heavy)
+
+
+def test_the_exchange_finds_dense_columns_that_it_was_not_offered():
+    Z, target, signal, rng = dense_problem(12, 10, 5000, 6)
+    exchange = Exchange(signal, target.p, 10, rng)
+    states = [exchange.advance(np.eye(12, dtype=np.uint8)).astype(int) for _ in range(5)]
+    assert any(np.array_equal(state.T @ state, Z.T.astype(int) @ Z) for state in states)
+
+
+def test_the_exchange_leaves_its_slots_empty_on_pure_noise():
+    _, target, signal, rng = dense_problem(12, 0, 5000, 7)
+    assert not len(Exchange(signal, target.p, 4, rng).advance(every_column(12)[::9]))
