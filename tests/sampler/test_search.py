@@ -12,7 +12,7 @@ from pibp.sampler.search.blend import most_wanted, quadratic, widest_blend
 from pibp.sampler.search.exchange import Exchange
 from pibp.sampler.search.spectrum import misfit, spectrum
 from pibp.sampler.state import Parameters
-from pibp.theory.factor_model import simulate_data, simulate_gram
+from pibp.theory.factor_model import simulate_data
 
 UNIT = Parameters(1.0, 1.0, 1.0)
 
