@@ -50,6 +50,7 @@ def as_graph(adjacency: Any, directed: bool | None, nodes: Any = None) -> Graph:
     if edges.nnz == 0:
         raise InputError("the graph has no edges between distinct nodes")
     check_magnitude(edges.data, "the adjacency matrix")
+    _check_offset(edges)
     if directed:
         return Graph(edges, True, Axes(names, names))
     mirrored = edges.T.tocsr()
@@ -64,6 +65,16 @@ def as_graph(adjacency: Any, directed: bool | None, nodes: Any = None) -> Graph:
     if directed is not None:
         raise InputError("the adjacency matrix is not symmetric, so the graph cannot be taken as undirected")
     return Graph(edges, True, Axes(names, names))
+
+
+def _check_offset(edges: sparse.csr_array) -> None:
+    """Weights are not centred, so a large common part would drown their differences in rounding error."""
+    n, weights = edges.shape[0], edges.data
+    if edges.nnz == n * (n - 1) and np.ptp(weights) and n * abs(weights.mean()) > 1e6 * weights.std():
+        raise InputError(
+            f"the weights vary by only {weights.std():.2g} about {weights.mean():.6g}, which rounding would "
+            "hide; subtract their mean"
+        )
 
 
 def _without_diagonal(values: Any) -> sparse.csr_array:

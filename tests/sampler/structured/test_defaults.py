@@ -194,6 +194,7 @@ ONES, RING = np.ones((4, 3)), np.roll(np.eye(4), 1, axis=0)
         (lambda: structured.block_model(np.tri(4)), "triangular"),
         (lambda: structured.block_model(np.where(RING, np.nan, 1)), "at row 0, column 3"),
         (lambda: structured.block_model(1e120 * RING), "rescale it"),
+        (lambda: structured.block_model(1e7 + RING), "subtract their mean"),
         (lambda: structured.block_model(1e-170 * RING), "rescale it"),
         (lambda: structured.block_model(sparse.csr_array(1j * RING)), "not real numbers"),
         (lambda: structured.block_model(sparse.csr_array((4, 4))), "no edges"),
