@@ -50,9 +50,17 @@ GRAPHONS = {
 }
 
 
+def coverage(data: simulate.Sample, D: float | str) -> float:
+    """The share of the pairs of nodes whose 95% interval holds their edge probability."""
+    lower, upper = graphon.graphon(*data.inputs, D=D, jobs=1).interval(0.95)
+    return ((lower <= data.signal) & (data.signal <= upper))[np.triu_indices(NODES, 1)].mean()
+
+
 def main() -> None:
-    print("| graphon | default | blocks alone | thresholding | time over blocks alone |")
-    print("| --- " * 5 + "|")
+    print(
+        "| graphon | default | blocks alone | thresholding | time over blocks alone | covered | at D = 0.5 |"
+    )
+    print("| --- " * 7 + "|")
     for name in GRAPHONS:
         case = Case(name, partial(simulate.graphon, n=NODES, name=name), graphon.graphon, {})
         with patch.dict(simulate.GRAPHONS, GRAPHONS):
@@ -62,7 +70,9 @@ def main() -> None:
         with patch.object(graphon, "MOST_POINTS", 0):
             alone = measured(case, case.ours, samples)
         figures = error, alone[0], measured(case, singular_value_thresholding, samples)[0]
-        print(f"| {name} | {' | '.join(map(rounded, figures))} | {seconds / alone[1]:.1f} |", flush=True)
+        cells = [name, *map(rounded, figures), f"{seconds / alone[1]:.1f}"]
+        cells += [f"{np.mean([coverage(data, D) for data in samples]):.0%}" for D in ("auto", 0.5)]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

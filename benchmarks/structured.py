@@ -190,7 +190,8 @@ CASES = [
         simulate.graphon,
         structured.graphon,
         {"singular value thresholding": singular_value_thresholding},
-        {f", {name}": {"name": name} for name in simulate.GRAPHONS},
+        {f", {name}": {"name": name} for name in simulate.GRAPHONS}
+        | {", weak (kernel ÷ 50)": {"name": "kernel", "scale": 0.02}},
         n=1000,
     ),
     *family(
@@ -206,7 +207,14 @@ CASES = [
         p=100,
     ),
     *family(
-        "weak lq", simulate.weak_lq, structured.weak_lq_regression, LASSO, {"": {}}, n=500, p=5000, radius=4
+        "weak lq",
+        simulate.weak_lq,
+        structured.weak_lq_regression,
+        LASSO,
+        {"": {}, ", weak (radius 0.5)": {"radius": 0.5}},
+        n=500,
+        p=5000,
+        radius=4,
     ),
     *family(
         "wavelets",

@@ -46,9 +46,9 @@ def blocks(rng: Generator, n: int, k: int, within: float = 0.4, between: float =
     return Sample((_graph(signal, rng),), signal, (k,), z)
 
 
-def graphon(rng: Generator, n: int, name: str = "product") -> Sample:
+def graphon(rng: Generator, n: int, name: str = "product", scale: float = 1.0) -> Sample:
     position = rng.random(n)
-    signal = GRAPHONS[name](position[:, None], position)
+    signal = scale * GRAPHONS[name](position[:, None], position)
     return Sample((_graph(signal, rng),), signal, structure=position)
 
 
