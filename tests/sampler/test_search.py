@@ -7,7 +7,7 @@ from scipy.optimize import nnls
 import pibp
 from pibp.experiments.exactness.cases import target_for
 from pibp.sampler.collapsed import collapse
-from pibp.sampler.search import anneal
+from pibp.sampler.search import anneal, rounds
 from pibp.sampler.search.blend import most_wanted, quadratic, widest_blend
 from pibp.sampler.search.exchange import Exchange
 from pibp.sampler.search.spectrum import misfit, spectrum
@@ -110,3 +110,17 @@ def test_the_exchange_finds_dense_columns_that_it_was_not_offered():
 def test_the_exchange_leaves_its_slots_empty_on_pure_noise():
     _, target, signal, rng = dense_problem(12, 0, 5000, 7)
     assert not len(Exchange(signal, target.p, 4, rng).advance(every_column(12)[::9]))
+
+
+def test_the_exchange_recovers_dense_factors_that_rounds_alone_miss(monkeypatch):
+    monkeypatch.setattr(rounds, "melts", lambda target, Z, *_: [(Z, False)] * 6)
+    monkeypatch.setattr(rounds, "MAX_ROUNDS", 1)
+    recovered = {}
+    for exchanges in rounds.EXCHANGES, 0:
+        monkeypatch.setattr(rounds, "EXCHANGES", exchanges)
+        recovered[bool(exchanges)] = 0
+        for seed in range(8, 16):
+            Z, target, _, rng = dense_problem(16, 16, 3000, seed)
+            found = rounds.search(target, UNIT, rng)[0].astype(int)
+            recovered[bool(exchanges)] += np.array_equal(found.T @ found, Z.T.astype(int) @ Z)
+    assert recovered[True] >= recovered[False] + 2
