@@ -102,10 +102,10 @@ class _Rounds:
         return rival, _higher(rival, _relaxed(target, columns[kept], theta, rng))
 
 
-def _melted(rounds: _Rounds, best: Found) -> Found:
+def _melted(rounds: _Rounds, best: Found, settled: bool) -> Found:
     """Play rounds from the states of tempered chains, until the record fits or they keep reaching it."""
     target, rng, confirmed = rounds.target, rounds.rng, 0
-    signal, settled = rounds.signal._replace(theta=best.theta), misfit(target, best.Z, best.theta) < FITS
+    signal = rounds.signal._replace(theta=best.theta)
     exchange = Exchange(signal, target.p, len(best.Z), rng)
     for look, molten in enumerate(melts(target, best.Z, best.theta, rng)):
         starts, record = [molten], best.score + best.wobble
@@ -146,6 +146,6 @@ def search(target: Target, theta: Parameters, rng: Generator) -> tuple[Bits, Par
     tolerated = FITS if len(signal.basis) >= ROOMY else GROSS
     if len(candidates.distinct(best.Z)[0]) > RUGGED:
         best = _higher(best, _relaxed(target, *annealed(target, best.Z, best.theta, rng), rng))
-    elif rounds.turn > SCATTERED or misfit(target, best.Z, best.theta) > tolerated:
-        best = _melted(rounds, best)
+    elif (off := misfit(target, best.Z, best.theta)) > tolerated or rounds.turn > SCATTERED:
+        best = _melted(rounds, best, off < FITS)
     return best.Z, best.theta
