@@ -9,10 +9,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from pibp.paper_figures.cells import format_cells, header_rows
-from pibp.paper_figures.style import png_bytes
 from pibp.theory.atomic import replacing
 
 _TEMPLATES = Environment(
@@ -66,13 +64,14 @@ def details(summary: str, blocks: Iterable[str]) -> Markup:
     return Markup("<details><summary>{}</summary>{}</details>").format(summary, join(blocks))
 
 
-def image(source: Figure | Path, caption: str) -> Markup:
-    """Embed a figure, or a PNG file."""
-    png = source.read_bytes() if isinstance(source, Path) else png_bytes(source)
-    template = Markup(
-        '<figure><img src="data:image/png;base64,{0}" alt="{1}"><figcaption>{1}</figcaption></figure>'
-    )
-    return template.format(base64.b64encode(png).decode(), caption)
+def data_address(content: bytes, kind: str = "png") -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def image(content: bytes, caption: str, kind: str = "png") -> Markup:
+    """Embed the content of an image file; `kind` is "png" or "svg+xml"."""
+    template = Markup('<figure><img src="{0}" alt="{1}"><figcaption>{1}</figcaption></figure>')
+    return template.format(data_address(content, kind), caption)
 
 
 def table(frame: pd.DataFrame, caption: str = "") -> Markup:

@@ -48,7 +48,7 @@ class Run:
                 layout.set(rect=(0, strip, 1, 1 - strip))
             figure.text(0.997, 0.003, REDUCED, ha="right", va="bottom", fontsize=6.5, color=style.GREY)
         self.outputs += [f"{name}.png", f"{name}.pdf"]
-        return page.image(style.save_figure(figure, self.out, name), self._labelled(caption))
+        return page.image(style.save_figure(figure, self.out, name).read_bytes(), self._labelled(caption))
 
     def table(
         self, table: pd.DataFrame, name: str, caption: str, shown: pd.DataFrame | None = None

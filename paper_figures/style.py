@@ -4,17 +4,18 @@ import io
 from pathlib import Path
 from typing import Any
 
+import matplotlib.rcsetup
 import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
 
 from pibp.experiments.csv_output import write_csv
 from pibp.paper_figures.cells import format_cells, latex_table
+from pibp.paper_figures.colours import PALETTE
 from pibp.theory.atomic import replacing
 
-VERMILION, BLUE, GREEN, PINK, ORANGE, SKY = "#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
-BLACK, GREY = "#000000", "#777777"
-PALETTE = (VERMILION, BLUE, GREEN, PINK, ORANGE, SKY, BLACK)
+VERMILION, BLUE, GREEN, PINK, ORANGE, SKY, BLACK = PALETTE
+GREY = "#777777"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 # Keyword arguments for `plot` and `errorbar`. Markers repeat the colours' message for print.
 PRIORS: dict[str, dict[str, Any]] = {
@@ -25,6 +26,7 @@ PRIORS: dict[str, dict[str, Any]] = {
 PAGE_WIDTH = 7.2
 
 matplotlib.style.use(Path(__file__).with_name("pibp.mplstyle"))
+matplotlib.rc("axes", prop_cycle=matplotlib.rcsetup.cycler(color=PALETTE))
 
 
 def new_figure(height: float = 3.0, width: float = PAGE_WIDTH) -> Figure:

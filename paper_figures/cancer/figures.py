@@ -17,6 +17,7 @@ from pibp.experiments.factor_summaries import (
 from pibp.paper_figures import page, style, tree_plot
 from pibp.paper_figures.cancer import plots
 from pibp.paper_figures.cancer.fits import Study, link_to_fit, needs_data
+from pibp.paper_figures.tree_layout import leaf_order
 from pibp.sampler.posterior import Posterior
 
 _BESIDE = ["quantity", "published", "ours"]
@@ -46,7 +47,7 @@ def figure_4(each: Study) -> list[str]:
 
     figure = style.new_figure(5.2)
     axes = figure.subplot_mosaic("TSZ1;TSZ2", width_ratios=[1.3, 0.12, 2.6, 2.2])
-    order = tree_plot.leaf_order(posterior.tree, Z)
+    order = leaf_order(posterior.tree, Z)
     tree_plot.draw_tree(axes["T"], posterior.tree, order)
     axes["T"].set_title("Tree of mutations")
     plots.draw_subtypes_and_factors(axes["S"], axes["Z"], Z, subtype, order, "pIBP")
@@ -189,7 +190,7 @@ def figure_6(each: Study) -> list[str]:
     best = {prior: posterior.best() for prior, posterior in fits.items()}
     figure, axes = style.subplots(1, 4, height=5.0, width_ratios=[0.05, 1, 0.05, 1])
     for strip, panel, prior in ((axes[0], axes[1], "IBP"), (axes[2], axes[3], "pIBP")):
-        order = tree_plot.leaf_order(fits["pIBP"].tree, best[prior])
+        order = leaf_order(fits["pIBP"].tree, best[prior])
         plots.draw_subtypes_and_factors(strip, panel, best[prior], subtype, order, prior)
     plots.add_subtype_legend(figure)
     plots.add_caveat(figure, each.caveat)

@@ -9,7 +9,7 @@ from latex2mathml.converter import convert
 from markupsafe import Markup, escape
 
 from pibp.experiments.verification import documents, listing, registry, results_json
-from pibp.paper_figures import page
+from pibp.paper_figures import page, style
 from pibp.paper_figures.claims import figures
 from pibp.paper_figures.claims.case_plot import case_plot
 from pibp.paper_figures.claims.graph import dependency_graphs
@@ -100,7 +100,7 @@ def _card(result: Result, errata: bool = False, corrections: Sequence[Markup] = 
         conditions=[
             (text, [mathml(tex) for tex in formulas]) for text, formulas in documents.conditions(claim)
         ],
-        plots=[page.image(*plot) for plot in plots if plot],
+        plots=[page.image(style.png_bytes(figure), caption) for figure, caption in filter(None, plots)],
         corrections=corrections,
         errata=errata,
     )

@@ -57,7 +57,7 @@ def sections(posterior: Estimate, tables: dict[str, pd.DataFrame]) -> list[page.
         f"{'estimated from the data' if settings['sigma_estimated'] else 'as given'}. {_prior(settings)} "
         f"Chains: {settings['chains']}, of {settings['draws']} draws each.",
         *map(page.notice, warnings),
-        page.image(_figure(posterior, tables), caption),
+        page.image(style.png_bytes(_figure(posterior, tables)), caption),
     ]
     files: list[str] = [
         page.details(f"{name}.csv: {TABLES[name]}", [_preview(table)]) for name, table in tables.items()

@@ -67,7 +67,7 @@ def test_a_spreadsheet_and_a_tree_give_the_true_factors_and_every_output(run_cli
     np.testing.assert_allclose(imputed, gappy.fillna(Z @ A), atol=0.1)
     assert xr.load_datatree("run/posterior.nc")["posterior"]["n_factors"].shape == (2, 40)
     report = (here / "run" / "index.html").read_text(encoding="utf-8")
-    assert report.count('src="data:image/png') == report.count("src=") == 3
+    assert report.count('src="data:image/svg+xml') == report.count("src=") == 3
     assert "Pruned 1 of" in report
     assert "<i>" not in report
     assert "<b>" not in report
