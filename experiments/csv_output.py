@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import orjson
 import pandas as pd
 
 from pibp.experiments.numerals import is_text
@@ -18,7 +20,7 @@ _NOT_PLAIN = re.compile(rf"{_NEEDS_QUOTES.pattern}|\0{FORMULA.pattern}")
 def write_csv(frame: pd.DataFrame, path: Path, index: bool = True, float_format: str | None = None) -> None:
     """Write atomically. Text that a spreadsheet would run gets an apostrophe, which the readers remove."""
     with replacing(path) as scratch:
-        if index and float_format and frame.size and frame.index.nlevels == 1 and _is_plain_matrix(frame):
+        if index and frame.size and frame.index.nlevels == 1 and _is_plain_matrix(frame):
             _write_matrix(frame, scratch, float_format)
             return
         frame = frame.rename(index=_inert, columns=_inert).rename_axis(index=_inert)
@@ -31,22 +33,22 @@ def write_csv(frame: pd.DataFrame, path: Path, index: bool = True, float_format:
 
 
 def _is_plain_matrix(frame: pd.DataFrame) -> bool:
-    return {dtype.kind for dtype in frame.dtypes.unique()} in (
-        {"f"},
-        {"i"},
-    ) and not frame.isna().to_numpy().any()
+    kinds = set(map(str, frame.dtypes.unique()))
+    return kinds in ({"float64"}, {"int64"}) and bool(np.isfinite(frame.to_numpy()).all())
 
 
-def _write_matrix(frame: pd.DataFrame, path: Path, float_format: str) -> None:
-    """As `to_csv` does, but several times faster, since one call formats a whole row."""
+def _write_matrix(frame: pd.DataFrame, path: Path, float_format: str | None) -> None:
+    """As `to_csv` does, but many times faster, since one call formats a whole row."""
     values = frame.to_numpy()
-    template = f",{float_format if values.dtype.kind == 'f' else '%d'}" * values.shape[1] + "\n"
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(_cells([frame.index.name or "", *frame.columns.tolist()])) + "\n")
-        file.writelines(
-            label + template % tuple(row.tolist())
-            for label, row in zip(_cells(frame.index.tolist()), values, strict=True)
-        )
+    if float_format and values.dtype.kind == "f":
+        template = ",".join([float_format] * values.shape[1]).encode()
+        rows = (template % tuple(row.tolist()) for row in values)
+    else:
+        rows = (orjson.dumps(row.copy(), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for row in values)
+    with path.open("wb") as file:
+        file.write(",".join(_cells([frame.index.name or "", *frame.columns.tolist()])).encode() + b"\n")
+        for label, row in zip(_cells(frame.index.tolist()), rows, strict=True):
+            file.writelines((label.encode(), b",", row, b"\n"))
 
 
 def _cells(labels: list[object]) -> list[str]:

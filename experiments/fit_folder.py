@@ -95,11 +95,11 @@ def only_writer(out: Path) -> Iterator[None]:
 def write_tables(posterior: Posterior, prepared: Prepared, out: Path) -> list[str]:
     """Write those of TABLES that apply, remove any others that an earlier fit left, and name the former."""
     tables = {
-        "factors.csv": (posterior.best().rename_axis("sample"), "%d"),
-        "loadings.csv": (posterior.loadings().rename_axis("factor"), "%.6g"),
+        "factors.csv": posterior.best().rename_axis("sample"),
+        "loadings.csv": posterior.loadings().rename_axis("factor"),
     }
     if len(posterior.labels) <= MAX_SIMILARITY_ROWS:
-        tables["similarity.csv"] = (posterior.similarity().rename_axis("sample"), "%.6g")
+        tables["similarity.csv"] = posterior.similarity().round(6).rename_axis("sample")
     else:
         _log.info(
             "Skipped similarity.csv, which is for up to %d samples; "
@@ -107,10 +107,10 @@ def write_tables(posterior: Posterior, prepared: Prepared, out: Path) -> list[st
             MAX_SIMILARITY_ROWS,
         )
     if len(posterior.record.target.missing_column):
-        tables["imputed.csv"] = (prepared.filled(posterior.imputed()).rename_axis("sample"), "%.15g")
+        tables["imputed.csv"] = prepared.filled(posterior.imputed()).rename_axis("sample")
     for name in TABLES:
         if name in tables:
-            write_csv(tables[name][0], out / name, float_format=tables[name][1])
+            write_csv(tables[name], out / name)
         else:
             (out / name).unlink(missing_ok=True)
     return list(tables)

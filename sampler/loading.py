@@ -17,6 +17,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     An unfinished checkpoint gives the draws that all of its chains have reached.
     """
     kind = None
-    with suppress(OSError), h5netcdf.File(path) as file:  # `fit.load` says what is wrong with a bad file
+    # `fit.load` says what is wrong with a bad file.
+    with suppress(OSError, KeyError), h5netcdf.File(path) as file:
         kind = file.attrs.get("model")
     return saved.SavedDraws(Path(path)) if kind == saved.KIND else fit.load(path)

@@ -27,8 +27,11 @@ def write_groups(
         "pibp_version": version("pibp"),
         "settings": json.dumps(settings),
     }
+    # netCDF4 lays out many small arrays three times as fast as h5netcdf. It is given no path, since it
+    # misreads some (netcdf4-python issue 1482) and does not say why a write failed.
+    content = xr.DataTree.from_dict({"/": xr.Dataset(attrs=header), **groups}).to_netcdf(engine="netcdf4")
     with replacing(path) as scratch:
-        xr.DataTree.from_dict({"/": xr.Dataset(attrs=header), **groups}).to_netcdf(scratch, engine="h5netcdf")
+        scratch.write_bytes(content)
 
 
 def read_groups(path: Path, kind: str) -> tuple[dict[str, xr.Dataset], dict[str, Any]]:

@@ -105,3 +105,17 @@ def test_checkpoint_of_another_fit_is_refused(problem, tmp_path):
     for cause, change in changes.items():
         with pytest.raises(pibp.InputError, match=cause):
             pibp.fit(**{"X": X, "tree": tree} | options | change)
+
+
+def test_both_netcdf_libraries_read_the_same_fit(problem, tmp_path):
+    pibp.fit(*problem, chains=2, draws=5).save(path := tmp_path / "fit.nc")
+    xr.testing.assert_identical(*(xr.load_datatree(path, engine=name) for name in ("h5netcdf", "netcdf4")))
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # h5netcdf's own clean-up
+def test_a_damaged_header_is_named(problem, tmp_path):
+    pibp.fit(*problem, chains=1, draws=2).save(path := tmp_path / "fit.nc")
+    content = path.read_bytes()
+    path.write_bytes(content[:100] + b"\xff" * 200 + content[300:])
+    with pytest.raises(pibp.InputError, match="damaged"):
+        pibp.load(path)
