@@ -11,6 +11,7 @@ from pibp.theory.atomic import replacing
 from pibp.theory.errors import InputError
 
 FORMAT_VERSION = 1
+LARGE_BYTES = 16 << 20
 
 
 def write_groups(
@@ -27,11 +28,14 @@ def write_groups(
         "pibp_version": version("pibp"),
         "settings": json.dumps(settings),
     }
-    # netCDF4 lays out many small arrays three times as fast as h5netcdf. It is given no path, since it
-    # misreads some (netcdf4-python issue 1482) and does not say why a write failed.
-    content = xr.DataTree.from_dict({"/": xr.Dataset(attrs=header), **groups}).to_netcdf(engine="netcdf4")
+    # netCDF4 lays out many small arrays three times as fast as h5netcdf. But it misreads some paths
+    # (netcdf4-python issue 1482), so it writes to memory, and h5netcdf adds what is too large to copy.
+    small = {name: group for name, group in groups.items() if group.nbytes < LARGE_BYTES}
+    tree = xr.DataTree.from_dict({"/": xr.Dataset(attrs=header), **small})
     with replacing(path) as scratch:
-        scratch.write_bytes(content)
+        scratch.write_bytes(tree.to_netcdf(engine="netcdf4"))
+        for name in sorted(groups.keys() - small.keys()):
+            groups[name].to_netcdf(scratch, "a", group=name, engine="h5netcdf")
 
 
 def read_groups(path: Path, kind: str) -> tuple[dict[str, xr.Dataset], dict[str, Any]]:

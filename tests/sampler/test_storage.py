@@ -107,9 +107,17 @@ def test_checkpoint_of_another_fit_is_refused(problem, tmp_path):
             pibp.fit(**{"X": X, "tree": tree} | options | change)
 
 
-def test_both_netcdf_libraries_read_the_same_fit(problem, tmp_path):
-    pibp.fit(*problem, chains=2, draws=5).save(path := tmp_path / "fit.nc")
-    xr.testing.assert_identical(*(xr.load_datatree(path, engine=name) for name in ("h5netcdf", "netcdf4")))
+@pytest.mark.parametrize("reader", ["h5netcdf", "netcdf4"])
+@pytest.mark.parametrize("large_bytes", [0, 1000])
+def test_a_file_reads_the_same_whichever_library_wrote_a_group(
+    problem, tmp_path, monkeypatch, reader, large_bytes
+):
+    post = pibp.fit(*problem, chains=2, draws=5)
+    post.save(tmp_path / "small.nc")
+    monkeypatch.setattr(storage, "LARGE_BYTES", large_bytes)
+    post.save(tmp_path / "large.nc")
+    expected = xr.load_datatree(tmp_path / "small.nc", engine="h5netcdf")
+    xr.testing.assert_identical(xr.load_datatree(tmp_path / "large.nc", engine=reader), expected)
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # h5netcdf's own clean-up
