@@ -12,12 +12,14 @@ from pibp.sampler.loops import add_scaled, copy_into
 from pibp.sampler.search.blend import most_wanted, quadratic
 from pibp.sampler.search.candidates import FEW_ROWS, distinct
 from pibp.sampler.search.spectrum import Spectrum
+from pibp.sampler.softmax import draw_softmax
 from pibp.theory.jit import inner_kernel
 from pibp.theory.tree_pass import Bits, Floats, Ints
 
 POOL = 600  # the columns that stay from one stage to the next
 STAGES, STEPS = 4, 10_000
 FLOW = 0.5  # the share of steps that should change a column
+REACH = 7.0  # in log odds; skipping the columns below it spares most of the exponentials
 SPARE = 1.2  # slots for each column that may be needed
 
 
@@ -44,17 +46,9 @@ def exchange(
         k = step % len(slots)
         old = slots[k]
         add_scaled(gains, 1.0, curvature[old])
-        gains[0] = top = vacancy / coldness
-        for c in range(len(gains)):
-            top = max(top, gains[c])
-        total, least = 0.0, top - 7 / coldness
-        for c in range(len(gains)):
-            if gains[c] >= least:
-                total += math.exp(coldness * (gains[c] - top))
-            odds[c] = total
-        new = 0
-        while odds[new] <= uniforms[step] * total and new < len(odds) - 1:
-            new += 1
+        gains[0] = vacancy / coldness
+        copy_into(odds, gains)
+        new = draw_softmax(odds, coldness, uniforms[step], REACH)[0]
         gains[0] = price
         height += gains[new] - gains[old]
         add_scaled(gains, -1.0, curvature[new])

@@ -6,8 +6,8 @@ from abc import abstractmethod
 import numpy as np
 
 from pibp.sampler.loops import add_scaled, copy_into, dot
+from pibp.sampler.softmax import draw_softmax
 from pibp.sampler.structured.model import Model, State, Target
-from pibp.sampler.structured.partition_moves import draw_softmax
 from pibp.theory.errors import InputError
 from pibp.theory.jit import vector_kernel
 from pibp.theory.structured.families import Index

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from pibp.sampler.softmax import draw_softmax
 from pibp.sampler.structured.model import State
-from pibp.sampler.structured.partition_moves import Partition, block_sums, draw_softmax
+from pibp.sampler.structured.partition_moves import Partition, block_sums
 from pibp.theory.jit import kernel, vector_kernel
 from pibp.theory.structured.families import Blocks
 

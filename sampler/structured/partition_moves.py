@@ -5,32 +5,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from pibp.sampler.loops import NEGLIGIBLE
+from pibp.sampler.softmax import draw_softmax
 from pibp.sampler.structured.model import Judge, Model, State, Target
 from pibp.theory.jit import kernel, vector_kernel
 
 GREEDY = 1e300
 """A precision at which a Gibbs step takes the best choice."""
-
-
-@kernel
-def draw_softmax(gains: np.ndarray, precision: float, uniform: float) -> tuple[int, float]:
-    """Draw a position with probability ∝ exp(precision · gain), and give the entropy. Spoils `gains`."""
-    most = gains[0]
-    for a in range(1, len(gains)):
-        most = max(most, gains[a])
-    mass = tilt = 0.0
-    for a in range(len(gains)):
-        exponent = precision * (gains[a] - most)
-        if exponent > -NEGLIGIBLE:
-            weight = math.exp(exponent)
-            mass += weight
-            tilt += weight * exponent
-        gains[a] = mass
-    chosen = 0
-    while gains[chosen] <= uniform * mass:
-        chosen += 1
-    return chosen, math.log(mass) - tilt / mass
 
 
 @vector_kernel

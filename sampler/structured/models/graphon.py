@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from pibp.sampler.softmax import draw_softmax
 from pibp.sampler.structured.cells import Surface
 from pibp.sampler.structured.chains import Chain, Chains, Part
 from pibp.sampler.structured.driver import Options, Run, Weight, sample
@@ -19,7 +20,7 @@ from pibp.sampler.structured.graphs import Graph, as_graph
 from pibp.sampler.structured.model import Judge, State
 from pibp.sampler.structured.models.block_model import BlockModel, BlockPosterior, block_model
 from pibp.sampler.structured.node_moves import ordered_pairs
-from pibp.sampler.structured.partition_moves import block_sums, draw_softmax
+from pibp.sampler.structured.partition_moves import block_sums
 from pibp.sampler.structured.partition_search import k_means, seriate, ward_levels
 from pibp.sampler.structured.projection import Projection
 from pibp.sampler.structured.stacking import average, fit_of_short_run, shares
