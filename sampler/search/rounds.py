@@ -30,6 +30,8 @@ ROOMY = 10  # a signal of this rank holds so many binary vectors that its subspa
 FITS = 1.8  # the largest misfit that is put down to chance
 GROSS = 5.0  # the same for a signal of lower rank, where the rounds seldom miss
 EXCHANGES = 20  # states of the exchange; it succeeds early or not at all
+RESTARTS = 3
+UNSUITED = 1.5  # data that need more factors than this for each of their dimensions never fit
 SAME = 0.1  # the share of their ones in which two states may differ and yet have the same columns
 
 
@@ -128,9 +130,7 @@ def _melted(rounds: _Rounds, best: Found, settled: bool) -> Found:
     return best
 
 
-def search(target: Target, theta: Parameters, rng: Generator) -> tuple[Bits, Parameters]:
-    """A start of high posterior density."""
-    signal = spectrum(target, theta)
+def _attempt(target: Target, signal: Spectrum, rng: Generator) -> Found:
     best = current = Found(-np.inf, 0.0, np.zeros((0, len(target.X)), np.uint8), signal.theta)
     rounds, confirmed, missed = _Rounds(target, signal, rng, best.Z, best.Z), 0, 0
     # Stop soon once fresh starts keep reaching the record, and later if they scatter.
@@ -148,4 +148,16 @@ def search(target: Target, theta: Parameters, rng: Generator) -> tuple[Bits, Par
         best = _higher(best, _relaxed(target, *annealed(target, best.Z, best.theta, rng), rng))
     elif (off := misfit(target, best.Z, best.theta)) > tolerated or rounds.turn > SCATTERED:
         best = _melted(rounds, best, off < FITS)
+    return best
+
+
+def search(target: Target, theta: Parameters, rng: Generator) -> tuple[Bits, Parameters]:
+    """A start of high posterior density."""
+    signal = spectrum(target, theta)
+    best, rank = _attempt(target, signal, rng), len(signal.basis)
+    # In a space that the signal nearly fills, wrong columns can come close to ZZᵀ and then trap every round.
+    for _ in range(RESTARTS if len(target.X) < min(2 * rank, candidates.FEW_ROWS) else 0):
+        if len(best.Z) > UNSUITED * rank or misfit(target, best.Z, best.theta) < GROSS:
+            break
+        best = _higher(best, _attempt(target, signal, rng))
     return best.Z, best.theta

@@ -47,7 +47,7 @@ def test_spectrum_is_that_of_the_singular_values(shape):
     np.testing.assert_allclose(np.abs(basis[:3] @ U[:, :3]), np.eye(3), atol=1e-8)
 
 
-@pytest.mark.parametrize(("sigma_a", "stages"), [(3.0, 1), (0.3, len(anneal.INFLATIONS))])
+@pytest.mark.parametrize(("sigma_a", "stages"), [(3.0, 2), (0.3, 1 + anneal.STAGES)])
 def test_annealing_goes_on_only_if_factors_melt(monkeypatch, sigma_a, stages):
     rng, runs, run = np.random.default_rng(2), [], anneal.run
     Z = (rng.random((4, 30)) < 0.4).astype(np.uint8)
@@ -124,3 +124,26 @@ def test_the_exchange_recovers_dense_factors_that_rounds_alone_miss(monkeypatch)
             found = rounds.search(target, UNIT, rng)[0].astype(int)
             recovered[bool(exchanges)] += np.array_equal(found.T @ found, Z.T.astype(int) @ Z)
     assert recovered[True] >= recovered[False] + 2
+
+
+def test_annealing_thins_the_measurements_but_not_below_the_width(monkeypatch):
+    rng, stages, run = np.random.default_rng(2), [], anneal.run
+    Z = (rng.random((4, 30)) < 0.4).astype(np.uint8)
+    X = simulate_data(Z.T, 60, 0.2, rng=rng)
+    X[3, 5] = np.nan
+    monkeypatch.setattr(anneal, "run", lambda *given: stages.append((given[0], given[3])) or run(*given))
+    target = target_for(X, pibp.Tree.star(30), None, 0.2, 1.0)
+    assert anneal.annealed(target, Z, UNIT._replace(var_a=0.04), rng)[1].var_x == 1
+    strengths = np.array([hot.p / theta.var_x for hot, theta in stages[1:]])
+    np.testing.assert_allclose(strengths, np.geomspace(60 / anneal.WEAKENING, 60, anneal.STAGES), rtol=0.02)
+    assert stages[1][0].p == target.X.shape[1] == 31
+
+
+def test_a_fresh_attempt_frees_the_search_from_columns_that_nearly_fit(monkeypatch):
+    Z, target, _, rng = dense_problem(12, 10, 5000, 6)
+    wrong, attempt = Z.copy(), rounds._attempt
+    wrong[0, 0] ^= 1
+    trap = iter([rounds.Found(-1e9, 0.0, wrong, UNIT)])
+    monkeypatch.setattr(rounds, "_attempt", lambda *given: next(trap, None) or attempt(*given))
+    found = rounds.search(target, UNIT, rng)[0].astype(int)
+    np.testing.assert_array_equal(found.T @ found, Z.T.astype(int) @ Z)
