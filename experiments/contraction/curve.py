@@ -31,7 +31,7 @@ def error_curve(
     prior: str,
     start: str,
     p: list[int],
-    warmup: int,
+    warmup: list[int],
     draws: int,
 ) -> dict[str, Any]:
     """‖ZZᵀ − Z₀Z₀ᵀ‖²_F of each draw at each p, with both variances at 1. `start` is "cold" or "truth".
@@ -41,10 +41,10 @@ def error_curve(
     """
     design = family_design(family, n, K0, shared, np.random.default_rng(seed), eta)
     errors, densities, shortfalls = [], [], []
-    for size in p:
+    for size, sweeps in zip(p, warmup, strict=True):
         data, own_seed = simulate(design.Z0, size, seed), chain_seed(seed, size, prior, eta, start)
         chain = partial(fit, data, design.tree(prior), chains=1, seed=own_seed, sigma_a=1.0, sigma_x=1.0)
-        post = chain(draws=draws, warmup=warmup, init=design.Z0 if start == "truth" else None)
+        post = chain(draws=draws, warmup=sweeps, init=design.Z0 if start == "truth" else None)
         errors.append(post.squared_error(design.Z0)[0])
         densities.append(post.log_density.mean())
         reference = chain(draws=1, warmup=0, init=design.Z0) if errors[-1].all() else post

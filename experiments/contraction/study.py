@@ -14,7 +14,7 @@ from pibp.experiments.runner import Runner, grid
 
 # Values of β that round to the same K₀* give the same design, and so share its chains.
 DESIGN = ["family", "n", "K0", "shared"]
-WARMUP, DRAWS = 50, 20
+DRAWS = 20
 # A chain whose best draw is this far below Z₀ in log density has missed the posterior's mode.
 STUCK = 20
 
@@ -51,6 +51,11 @@ def measurements(family: str, n: int, K0: int) -> list[int]:
     return doubling(3 * n // 4 if family in GROUP_FAMILIES else min(12, 3 * n // 4), 3 * n * K0**2)
 
 
+def warmup_sweeps(family: str, p: int) -> int:
+    """Few measurements leave many modes, which take long to visit. The repeated family has few at any p."""
+    return 1000 if p <= 192 and family != "repeated" else 50
+
+
 def run_curves(
     runner: Runner,
     designs: Iterable[dict[str, Any]],
@@ -63,15 +68,16 @@ def run_curves(
 
     "errors" holds each draw's squared error, "error" their mean, and "exact" the share of them that are 0.
     """
-    cases = [
-        design | chain | {"p": measurements(design["family"], design["n"], design["K0"])}
-        for design in designs
-        for chain in grid(prior=priors, eta=etas, start=[start], warmup=[WARMUP], draws=[DRAWS])
-    ]
+    cases = []
+    for design in designs:
+        sizes = measurements(design["family"], design["n"], design["K0"])
+        warmups = [warmup_sweeps(design["family"], p) for p in sizes]
+        for chain in grid(prior=priors, eta=etas, start=[start]):
+            cases.append(design | chain | {"p": sizes, "warmup": warmups, "draws": DRAWS})
     curves = runner.run(
         error_curve, cases, replicates, paired=["prior", "eta", "start", "p", "warmup", "draws"]
     )
-    chains = curves.explode(["p", "errors", "log_density", "shortfall"], ignore_index=True)
+    chains = curves.explode(["p", "warmup", "errors", "log_density", "shortfall"], ignore_index=True)
     errors = np.array(chains["errors"].tolist())
     return chains.astype({"p": int, "log_density": float, "shortfall": float}).assign(
         error=errors.mean(axis=1), exact=(errors == 0).mean(axis=1), stuck=chains["shortfall"] >= STUCK
