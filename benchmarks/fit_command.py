@@ -29,6 +29,7 @@ SIZES = [
     (60, 50_000, 6, None),
     (120, 80_000, 6, None),
     (200, 200_000, 6, None),
+    (30, 500_000, 6, None),
 ]
 HEADER = ["samples × columns", "factors", "chains × sweeps", "matrix", "tree", "sampling", "saving", "tables"]
 HEADER += ["report", "the rest ÷ sampling"]
