@@ -16,6 +16,7 @@ from pibp.sampler.search.climb import climb
 from pibp.sampler.search.exchange import Exchange
 from pibp.sampler.search.melt import melts, turnover
 from pibp.sampler.search.pool import ROUGH, pool_of
+from pibp.sampler.search.soak import soaked
 from pibp.sampler.search.spectrum import Spectrum, misfit, spectrum
 from pibp.sampler.state import Parameters, Target
 from pibp.sampler.sticks import likely_sticks
@@ -32,6 +33,8 @@ GROSS = 5.0  # the same for a signal of lower rank, where the rounds seldom miss
 EXCHANGES = 20  # states of the exchange; it succeeds early or not at all
 RESTARTS = 3
 UNSUITED = 1.5  # data that need more factors than this for each of their dimensions never fit
+SCANT = 2  # with under so many measurements for each dimension of the signal, wrong columns fit too
+PATCHED = 2.5  # and they need up to so many factors for each
 SAME = 0.1  # the share of their ones in which two states may differ and yet have the same columns
 
 
@@ -130,6 +133,16 @@ def _melted(rounds: _Rounds, best: Found, settled: bool) -> Found:
     return best
 
 
+def _soaked(target: Target, signal: Spectrum, best: Found, rng: Generator) -> Found:
+    # Wrong columns leave signal in the residual, which a sampled σ_X² has taken up.
+    theta = best.theta._replace(var_x=min(best.theta.var_x, signal.theta.var_x))
+    # The record is the luckiest of many scores, so a state within its wobble is no worse.
+    best = best._replace(score=best.score - best.wobble)
+    for Z in soaked(target, best.Z, theta, rng):
+        best = _higher(best, _relaxed(target, Z, theta, rng))
+    return best
+
+
 def _attempt(target: Target, signal: Spectrum, rng: Generator) -> Found:
     best = current = Found(-np.inf, 0.0, np.zeros((0, len(target.X)), np.uint8), signal.theta)
     rounds, confirmed, missed = _Rounds(target, signal, rng, best.Z, best.Z), 0, 0
@@ -160,4 +173,7 @@ def search(target: Target, theta: Parameters, rng: Generator) -> tuple[Bits, Par
         if len(best.Z) > UNSUITED * rank or misfit(target, best.Z, best.theta) < GROSS:
             break
         best = _higher(best, _attempt(target, signal, rng))
+    scant = rank >= ROOMY and target.p < SCANT * rank <= len(target.X) / 2
+    if scant and len(best.Z) <= min(PATCHED * rank, 2 * RUGGED):
+        best = _soaked(target, signal, best, rng)
     return best.Z, best.theta

@@ -10,6 +10,8 @@ from pibp.sampler.collapsed import collapse
 from pibp.sampler.search import anneal, rounds
 from pibp.sampler.search.blend import most_wanted, quadratic, widest_blend
 from pibp.sampler.search.exchange import Exchange
+from pibp.sampler.search.melt import turnover
+from pibp.sampler.search.soak import soaked
 from pibp.sampler.search.spectrum import misfit, spectrum
 from pibp.sampler.state import Parameters
 from pibp.theory.factor_model import simulate_data
@@ -147,3 +149,21 @@ def test_a_fresh_attempt_frees_the_search_from_columns_that_nearly_fit(monkeypat
     monkeypatch.setattr(rounds, "_attempt", lambda *given: next(trap, None) or attempt(*given))
     found = rounds.search(target, UNIT, rng)[0].astype(int)
     np.testing.assert_array_equal(found.T @ found, Z.T.astype(int) @ Z)
+
+
+def test_the_soak_finds_dense_columns_from_few_measurements(monkeypatch):
+    before, after, soak = [], [], rounds._soaked
+    monkeypatch.setattr(rounds, "_soaked", lambda *given: before.append(given[2].Z) or soak(*given))
+    for seed in range(20, 24):
+        Z, target, _, rng = dense_problem(128, 16, 24, seed)
+        after.append(turnover(Z, rounds.search(target, UNIT, rng)[0]))
+        before[-1] = turnover(Z, before[-1])
+    # A draw from the posterior misplaces about 0.14 of the ones, and unrelated columns 0.55.
+    assert np.mean(after) < 0.25 < np.mean(before)
+
+
+def test_the_soak_ends_at_once_if_the_data_hold_the_columns():
+    rng = np.random.default_rng(9)
+    Z = (rng.random((10, 100)) < 0.5).astype(np.uint8)
+    target = star_target(simulate_data(Z.T, 18, 4.0, rng=rng))
+    assert soaked(target, Z, UNIT._replace(var_a=16.0), rng) == []
