@@ -37,15 +37,16 @@ class Data:
 
     def spread(self) -> float:
         """The root mean square of the data about the column means or, if that is nil, about zero."""
-        observed = ~np.isnan(self.values)
-        largest = np.abs(self.values, where=observed, out=np.zeros_like(self.values)).max()
+        largest = max(np.nanmax(self.values), -np.nanmin(self.values))
         if largest == 0:
             raise InputError("Every observed value is 0, so there is nothing to fit.")
-        values = np.where(observed, self.values / largest, 0.0)
-        cells = observed.sum() * (self.p / values.shape[1])
+        values, missing = self.values / largest, np.isnan(self.values)
+        values[missing] = 0.0
+        counts = len(values) - missing.sum(axis=0)
+        cells = counts.sum() * (self.p / values.shape[1])
         squares = np.vdot(values, values)
-        values -= values.sum(axis=0) / np.maximum(observed.sum(axis=0), 1)
-        values *= observed
+        values -= values.sum(axis=0) / np.maximum(counts, 1)
+        values[missing] = 0.0
         centred = np.vdot(values, values)
         return largest * math.sqrt((centred if centred > 1e-24 * squares else squares) / cells)
 
@@ -82,7 +83,7 @@ def _tree_for(X: Any, n: int, tree: Tree | None) -> Tree:
                 "or pass a DataFrame to match them by label."
             )
         return Tree.star(n) if tree is None else tree
-    labels = pd.Index([str(label) for label in X.index])
+    labels = pd.Index([str(label) for label in X.index.tolist()])
     if labels.has_duplicates:
         raise InputError(
             f"The row label {labels[labels.duplicated()][0]!r} occurs more than once; rename one."
@@ -103,7 +104,7 @@ def check_data(X: Any, tree: Tree | None) -> Data:
     values = _as_matrix(table)
     n, p = values.shape
     tree, labelled = _tree_for(table, n, tree), isinstance(table, pd.DataFrame)
-    columns = tuple(map(str, table.columns if isinstance(table, pd.DataFrame) else range(p)))
+    columns = tuple(map(str, table.columns.tolist() if isinstance(table, pd.DataFrame) else range(p)))
     if np.isinf(values).any():
         row, column = np.argwhere(np.isinf(values))[0]
         place = f"row {tree.labels[row]!r}, column {columns[column]!r}"
