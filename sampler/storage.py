@@ -35,7 +35,10 @@ def write_groups(
     with replacing(path) as scratch:
         scratch.write_bytes(tree.to_netcdf(engine="netcdf4"))
         for name in sorted(groups.keys() - small.keys()):
-            groups[name].to_netcdf(scratch, "a", group=name, engine="h5netcdf")
+            try:
+                groups[name].to_netcdf(scratch, "a", group=name, engine="h5netcdf")
+            except RuntimeError as error:  # h5py's, when a full disk keeps it from closing the file
+                raise OSError(f"{path} could not be written: {error}") from error
 
 
 def read_groups(path: Path, kind: str) -> tuple[dict[str, xr.Dataset], dict[str, Any]]:

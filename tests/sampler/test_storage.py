@@ -127,3 +127,17 @@ def test_a_damaged_header_is_named(problem, tmp_path):
     path.write_bytes(content[:100] + b"\xff" * 200 + content[300:])
     with pytest.raises(pibp.InputError, match="damaged"):
         pibp.load(path)
+
+
+def test_a_write_that_runs_out_of_room_is_named_and_keeps_the_old_file(tmp_path):
+    resource = pytest.importorskip("resource")
+    path, limits = tmp_path / "fit.nc", resource.getrlimit(resource.RLIMIT_FSIZE)
+    storage.write_groups(path, "test", {}, {"old": True})
+    large = {"data": xr.Dataset({"X": ("cell", np.ones(storage.LARGE_BYTES // 8))})}
+    resource.setrlimit(resource.RLIMIT_FSIZE, (storage.LARGE_BYTES // 2, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            storage.write_groups(path, "test", large, {}, overwrite=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert storage.read_groups(path, "test")[1] == {"old": True} and list(tmp_path.iterdir()) == [path]
