@@ -17,8 +17,9 @@ def _pgfa_chain(X: np.ndarray, Z: np.ndarray, sigma_x: float, sweeps: int, seed:
     from pgfa.feature_allocation_distributions import IndianBuffetProcessDistribution
     from pgfa.models import linear_gaussian
     from pgfa.updates import GibbsUpdater
+    from pgfa.utils import set_seed
 
-    np.random.seed(seed)
+    set_seed(seed)  # NumPy's generator and numba's
     A = np.linalg.lstsq(Z, X)[0]
     start = linear_gaussian.Parameters(1, np.ones(2), 1, np.ones(2), sigma_x**-2, np.ones(2), A, Z)
     model = linear_gaussian.Model(X, IndianBuffetProcessDistribution(), params=start)

@@ -1,6 +1,6 @@
 """The sampler's speed beside a peer, its recovery from cold starts, and its growth in n and p.
 
-Run `python benchmarks/sampler.py [PART…]`, with the parts named in PARTS. All of them take about ten minutes.
+Run `python benchmarks/sampler.py [PART…]`, with the parts named in PARTS. They take about 20 minutes in all.
 """
 
 import sys
@@ -50,7 +50,7 @@ def effective_samples() -> pd.DataFrame:
     for replicate in range(5):
         X, Z = bernoulli_problem(100, 10, 4, replicate, sigma_x=1.0)
         for method in METHODS:
-            chain = timed_chain(method, X, Z, 1.0, 4000 if method == "pgfa" else 40_000, replicate)
+            chain = timed_chain(method, X, Z, 1.0, 20_000 if method == "pgfa" else 40_000, replicate)
             traces = {name: chain[name][None] for name in ("n_factors", "similarity_norm")}
             rates[method].append(convergence_table(traces)["ess"] / chain["seconds"])
     table = pd.DataFrame(
