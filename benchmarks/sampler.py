@@ -1,6 +1,6 @@
 """The sampler's speed beside a peer, its recovery from cold starts, and its growth in n and p.
 
-Run `python benchmarks/sampler.py [PART…]`, with the parts named in PARTS. They take about 20 minutes in all.
+Run `python benchmarks/sampler.py [PART…]`, with the parts named in PARTS. They take about half an hour.
 """
 
 import sys
