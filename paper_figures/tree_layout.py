@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pibp.theory.leaf_order import leaves_by_clade
 from pibp.theory.tree import Tree
 
 # More rows than this cannot be told apart in print, so they are drawn in bands.
@@ -11,21 +12,10 @@ _MAX_BANDS = 1500
 
 def leaf_order(tree: Tree, Z: ArrayLike | None = None) -> NDArray[np.int64]:
     """The leaves from top to bottom. The tree leaves siblings in any order; `Z` puts like rows together."""
-    n, parent = tree.n_leaves, tree.parent.tolist()
-    rank = np.arange(n)
+    rank = np.arange(tree.n_leaves)
     if Z is not None and np.shape(Z)[1]:
         rank = np.argsort(np.lexsort(np.packbits(np.asarray(Z)[:, :64] == 0, axis=1).T[::-1]))
-    size, total = [1] * n + [0] * (len(parent) - n), rank.tolist() + [0] * (len(parent) - n)
-    for node, above in enumerate(parent[:-1]):
-        size[above] += size[node]
-        total[above] += total[node]
-    siblings = np.lexsort((np.divide(total, size), parent))[1:]
-    start = [0] * len(parent)
-    end = {len(parent) - 1: n}
-    for node in siblings[::-1].tolist():
-        end[node] = end[parent[node]]
-        start[node] = end[parent[node]] = end[node] - size[node]
-    return np.argsort(start[:n])
+    return leaves_by_clade(tree.parent, rank)
 
 
 def tree_segments(tree: Tree, order: ArrayLike) -> NDArray[np.float64]:

@@ -21,7 +21,7 @@ SOFTENING = 0.4  # on σ_A² after that; a factor can then form in two parts, ea
 THRIFT = 0.05  # on α; without it the melt fills with small columns, and large ones cannot form
 
 
-def tempered(target: Target, p: int) -> Target:
+def tempered(target: Target, p: float) -> Target:
     """The likelihood to the power p / `target.p`, with the variances, α and the missing cells held."""
     return target._replace(
         X=target.X * math.sqrt(p / target.p),

@@ -1,61 +1,39 @@
 """Rounds of proposing columns, choosing among them and refitting the rows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from pibp.sampler.collapsed import collapse
-from pibp.sampler.density import log_prior
-from pibp.sampler.schedule import default_schedule, related_pairs
+from pibp.sampler.schedule import related_pairs
 from pibp.sampler.search import candidates
 from pibp.sampler.search.anneal import annealed
 from pibp.sampler.search.blend import blend, quadratic, widest_blend
+from pibp.sampler.search.centred import suits
 from pibp.sampler.search.climb import climb
 from pibp.sampler.search.exchange import Exchange
+from pibp.sampler.search.found import Found, higher, relaxed
 from pibp.sampler.search.melt import melts, turnover
-from pibp.sampler.search.pool import ROUGH, pool_of
-from pibp.sampler.search.soak import soaked
-from pibp.sampler.search.spectrum import Spectrum, misfit, spectrum
+from pibp.sampler.search.pool import pool_of
+from pibp.sampler.search.recentre import recentred, recentred_patiently
+from pibp.sampler.search.spectrum import FITS, Spectrum, misfit, spectrum
 from pibp.sampler.state import Parameters, Target
-from pibp.sampler.sticks import likely_sticks
-from pibp.sampler.sweeps import run
-from pibp.theory.tree_pass import Bits, log_column_rates
+from pibp.theory.tree_pass import Bits
 
 MAX_ROUNDS = 30
 KICKS = 5
 RUGGED = 32  # with more distinct factors than this, the greedy steps leave much for annealing to gain
 SCATTERED = 6  # more rounds than this mean that their results were hard to repeat
 ROOMY = 10  # a signal of this rank holds so many binary vectors that its subspace does not single out Z's
-FITS = 1.8  # the largest misfit that is put down to chance
 GROSS = 5.0  # the same for a signal of lower rank, where the rounds seldom miss
 EXCHANGES = 20  # states of the exchange; it succeeds early or not at all
 RESTARTS = 3
 UNSUITED = 1.5  # data that need more factors than this for each of their dimensions never fit
+EARLY = 3  # rounds before centred chains step in; among wrong columns, further rounds grow very slow
 SCANT = 2  # with under so many measurements for each dimension of the signal, wrong columns fit too
-PATCHED = 2.5  # and they need up to so many factors for each
+PLAUSIBLE = 10.0  # their misfit stays below this, unless the model does not suit the data
 SAME = 0.1  # the share of their ones in which two states may differ and yet have the same columns
-
-
-class Found(NamedTuple):
-    score: float
-    wobble: float  # how much the score varies from sweep to sweep
-    Z: Bits
-    theta: Parameters
-
-
-def _higher(first: Found, second: Found) -> Found:
-    return second if second.score > first.score else first
-
-
-def _relaxed(target: Target, Z: Bits, theta: Parameters, rng: Generator) -> Found:
-    schedule = default_schedule(Z)._replace(rows=min(len(target.X), 2000))
-    imputed = np.zeros(len(target.missing_column))
-    result = run(target, Z, likely_sticks(target.tree, Z), theta, schedule, False, 4, imputed, rng)
-    columns, members = candidates.distinct(result.Z)
-    prior = log_prior(target, result.trace[-1:], members, log_column_rates(target.tree, columns, ROUGH))[0]
-    return Found(prior + result.trace[-1, -1], 3 + np.ptp(result.trace[1:, -1]), result.Z, result.theta)
 
 
 @dataclass
@@ -101,10 +79,10 @@ class _Rounds:
                 (held, KICKS if len(related_pairs(Z)) else 0),  # these have many bases, and so many optima
             )
         )
-        rival = _relaxed(target, columns[fresh], theta, rng)
+        rival = relaxed(target, columns[fresh], theta, rng)
         if np.array_equal(fresh, kept):
             return rival, rival
-        return rival, _higher(rival, _relaxed(target, columns[kept], theta, rng))
+        return rival, higher(rival, relaxed(target, columns[kept], theta, rng))
 
 
 def _melted(rounds: _Rounds, best: Found, settled: bool) -> Found:
@@ -125,7 +103,7 @@ def _melted(rounds: _Rounds, best: Found, settled: bool) -> Found:
             elif current.score > best.score - current.wobble:
                 # Frozen states with wrong columns are many and score alike, so only the same columns count.
                 confirmed += fluid or turnover(best.Z, current.Z) < SAME
-            best = _higher(best, current)
+            best = higher(best, current)
         # A column too many can make a state fit, so one that has just risen gets another look.
         settled = best.score < record and misfit(target, best.Z, best.theta) < FITS
         if confirmed > len(starts) or (look and settled):
@@ -133,19 +111,11 @@ def _melted(rounds: _Rounds, best: Found, settled: bool) -> Found:
     return best
 
 
-def _soaked(target: Target, signal: Spectrum, best: Found, rng: Generator) -> Found:
-    # Wrong columns leave signal in the residual, which a sampled σ_X² has taken up.
-    theta = best.theta._replace(var_x=min(best.theta.var_x, signal.theta.var_x))
-    # The record is the luckiest of many scores, so a state within its wobble is no worse.
-    best = best._replace(score=best.score - best.wobble)
-    for Z in soaked(target, best.Z, theta, rng):
-        best = _higher(best, _relaxed(target, Z, theta, rng))
-    return best
-
-
 def _attempt(target: Target, signal: Spectrum, rng: Generator) -> Found:
     best = current = Found(-np.inf, 0.0, np.zeros((0, len(target.X)), np.uint8), signal.theta)
     rounds, confirmed, missed = _Rounds(target, signal, rng, best.Z, best.Z), 0, 0
+    rank = len(signal.basis)
+    centres = rank >= ROOMY and suits(signal)
     # Stop soon once fresh starts keep reaching the record, and later if they scatter.
     while 3 * confirmed + missed < 6 and rounds.turn < MAX_ROUNDS:
         rival, current = rounds.play(current.Z, current.theta)
@@ -155,12 +125,21 @@ def _attempt(target: Target, signal: Spectrum, rng: Generator) -> Found:
             confirmed += 1
         else:
             missed += 1
-        best = _higher(best, current)
-    tolerated = FITS if len(signal.basis) >= ROOMY else GROSS
+        best = higher(best, current)
+        if centres and rounds.turn == EARLY and misfit(target, best.Z, best.theta) > GROSS:
+            rival = recentred(target, signal, best, rng.spawn(1)[0])
+            # On data that never fit, a better state of few columns is a worse one to go on from.
+            if misfit(target, rival.Z, rival.theta) < PLAUSIBLE:
+                best = current = rival
+    scant, tolerated = centres and target.p < SCANT * rank, FITS if rank >= ROOMY else GROSS
     if len(candidates.distinct(best.Z)[0]) > RUGGED:
-        best = _higher(best, _relaxed(target, *annealed(target, best.Z, best.theta, rng), rng))
-    elif (off := misfit(target, best.Z, best.theta)) > tolerated or rounds.turn > SCATTERED:
-        best = _melted(rounds, best, off < FITS)
+        best = higher(best, relaxed(target, *annealed(target, best.Z, best.theta, rng), rng))
+    else:
+        off = misfit(target, best.Z, best.theta)
+        if off > PLAUSIBLE if scant else off > tolerated or rounds.turn > SCATTERED:
+            best = _melted(rounds, best, off < FITS)
+    if scant and misfit(target, best.Z, best.theta) < PLAUSIBLE:
+        return recentred_patiently(target, signal, best, rng)
     return best
 
 
@@ -172,8 +151,5 @@ def search(target: Target, theta: Parameters, rng: Generator) -> tuple[Bits, Par
     for _ in range(RESTARTS if len(target.X) < min(2 * rank, candidates.FEW_ROWS) else 0):
         if len(best.Z) > UNSUITED * rank or misfit(target, best.Z, best.theta) < GROSS:
             break
-        best = _higher(best, _attempt(target, signal, rng))
-    scant = rank >= ROOMY and target.p < SCANT * rank <= len(target.X) / 2
-    if scant and len(best.Z) <= min(PATCHED * rank, 2 * RUGGED):
-        best = _soaked(target, signal, best, rng)
+        best = higher(best, _attempt(target, signal, rng))
     return best.Z, best.theta

@@ -9,6 +9,8 @@ from pibp.sampler.collapsed import collapse
 from pibp.sampler.state import Parameters, Target
 from pibp.theory.tree_pass import Bits, Floats
 
+FITS = 1.8  # the largest misfit that is put down to chance
+
 
 class Spectrum(NamedTuple):
     basis: Floats  # rank × n: the left singular vectors that stand out from the noise

@@ -7,14 +7,16 @@ from scipy.optimize import nnls
 import pibp
 from pibp.experiments.exactness.cases import target_for
 from pibp.sampler.collapsed import collapse
-from pibp.sampler.search import anneal, rounds
+from pibp.sampler.search import anneal, recentre, rounds
 from pibp.sampler.search.blend import most_wanted, quadratic, widest_blend
+from pibp.sampler.search.centred import Centred, wander
 from pibp.sampler.search.exchange import Exchange
+from pibp.sampler.search.found import Found
 from pibp.sampler.search.melt import turnover
-from pibp.sampler.search.soak import soaked
 from pibp.sampler.search.spectrum import misfit, spectrum
 from pibp.sampler.state import Parameters
 from pibp.theory.factor_model import simulate_data
+from pibp.theory.tree_pass import flatten
 
 UNIT = Parameters(1.0, 1.0, 1.0)
 
@@ -145,15 +147,18 @@ def test_a_fresh_attempt_frees_the_search_from_columns_that_nearly_fit(monkeypat
     Z, target, _, rng = dense_problem(12, 10, 5000, 6)
     wrong, attempt = Z.copy(), rounds._attempt
     wrong[0, 0] ^= 1
-    trap = iter([rounds.Found(-1e9, 0.0, wrong, UNIT)])
+    trap = iter([Found(-1e9, 0.0, wrong, UNIT)])
     monkeypatch.setattr(rounds, "_attempt", lambda *given: next(trap, None) or attempt(*given))
     found = rounds.search(target, UNIT, rng)[0].astype(int)
     np.testing.assert_array_equal(found.T @ found, Z.T.astype(int) @ Z)
 
 
-def test_the_soak_finds_dense_columns_from_few_measurements(monkeypatch):
-    before, after, soak = [], [], rounds._soaked
-    monkeypatch.setattr(rounds, "_soaked", lambda *given: before.append(given[2].Z) or soak(*given))
+def test_patient_centred_chains_find_dense_columns_from_few_measurements(monkeypatch):
+    before, after, patiently = [], [], rounds.recentred_patiently
+    monkeypatch.setattr(
+        rounds, "recentred_patiently", lambda *given: before.append(given[2].Z) or patiently(*given)
+    )
+    monkeypatch.setattr(rounds, "GROSS", np.inf)
     for seed in range(20, 24):
         Z, target, _, rng = dense_problem(128, 16, 24, seed)
         after.append(turnover(Z, rounds.search(target, UNIT, rng)[0]))
@@ -162,8 +167,52 @@ def test_the_soak_finds_dense_columns_from_few_measurements(monkeypatch):
     assert np.mean(after) < 0.25 < np.mean(before)
 
 
-def test_the_soak_ends_at_once_if_the_data_hold_the_columns():
-    rng = np.random.default_rng(9)
+def test_no_centred_chain_runs_if_the_data_hold_the_columns(monkeypatch):
+    rng, theta = np.random.default_rng(9), UNIT._replace(var_a=16.0)
     Z = (rng.random((10, 100)) < 0.5).astype(np.uint8)
-    target = star_target(simulate_data(Z.T, 18, 4.0, rng=rng))
-    assert soaked(target, Z, UNIT._replace(var_a=16.0), rng) == []
+    target = target_for(simulate_data(Z.T, 18, 4.0, rng=rng), pibp.Tree.star(100), None, 4.0, 1.0)
+    monkeypatch.setattr(recentre, "Centred", None)
+    found = recentre.recentred_patiently(target, spectrum(target, theta), Found(0, 0, Z, theta), rng)
+    assert turnover(Z, found.Z) < 0.01
+
+
+def test_the_search_recovers_thirty_dense_factors():
+    Z, target, _, rng = dense_problem(100, 30, 200, 1)
+    assert turnover(Z, rounds.search(target, UNIT, rng)[0]) == 0
+
+
+def test_a_centred_chain_orients_its_columns_and_returns_the_rows_to_their_order():
+    Z, target, signal, rng = dense_problem(80, 10, 60, 2)
+    tree = pibp.Tree.from_groups(rng.integers(0, 5, 80), 0.5)
+    centred = Centred(target._replace(tree=flatten(tree.parent, tree.length, 80)), signal)
+    flipped = Z ^ (np.arange(10) % 2).astype(np.uint8)[:, None]
+    assert turnover(Z, centred.columns(flipped, 10, rng)) < 0.02 and turnover(Z, flipped) > 0.3
+
+
+def test_neighbours_are_tied_only_as_far_as_the_tree_makes_them_alike():
+    rng, likeness = np.random.default_rng(3), []
+    # A sample keeps its pair's entry with chance 0.8, and half of all neighbours in the tree are pairs.
+    pair = rng.permutation(400) // 2
+    Z = np.where(rng.random((400, 12)) < 0.8, rng.random((200, 12))[pair], rng.random((400, 12))) < 0.5
+    X = simulate_data(Z, 40, rng=rng)
+    for tree in pibp.Tree.from_groups(pair, 0.5), pibp.Tree.star(400):
+        target = target_for(X, tree, None, 1.0, 1.0)
+        likeness.append(Centred(target, spectrum(target, UNIT)).likeness)
+    np.testing.assert_allclose(likeness, [0.8**2 / 2, 0], atol=0.06)  # about four standard deviations
+
+
+def test_a_centred_chain_without_data_draws_columns_from_its_markov_prior():
+    rng, Z, products = np.random.default_rng(4), np.zeros((8, 2000), np.uint8), []
+    Z[:] = rng.random(Z.shape) < 0.3
+    for _ in range(20):
+        wander(np.zeros((2000, 1)), Z, 1.0, 1e6, 0.5, np.zeros(5), rng)
+        products.append([np.corrcoef(Z[:, lag:].ravel(), Z[:, :-lag].ravel())[0, 1] for lag in (1, 2)])
+    # The tolerance is over five standard errors.
+    np.testing.assert_allclose(np.mean(products[5:], axis=0), [0.5, 0.25], atol=0.02)
+
+
+def test_a_centred_column_that_ends_empty_is_dropped(monkeypatch):
+    Z, target, signal, rng = dense_problem(60, 10, 40, 5)
+    monkeypatch.setattr(Centred, "columns", lambda *_: np.vstack([0 * Z[:1], Z]))
+    best = recentre.recentred(target, signal, Found(-np.inf, 0, Z[:0], UNIT), rng)
+    assert turnover(Z, best.Z) < 0.02 and best.Z.any(axis=1).all()
