@@ -4,6 +4,7 @@ If both have forgotten their start, their errors are exchangeable, so the differ
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,16 +20,29 @@ def pair_starts(cold: pd.DataFrame, truth: pd.DataFrame, design: Sequence[str]) 
     return cold[columns].merge(truth[columns], on=keys, suffixes=("_cold", "_truth"), validate="1:1")
 
 
-def compare_starts(pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """A signed-rank test for each group, with Holm's correction: a false alarm in any has probability 5%."""
-    # The logarithm lets the points at large p, where errors are small, count as much as the others.
-    excess = np.log1p(pairs["error_cold"]) - np.log1p(pairs["error_truth"])
-    pairs = pairs.assign(
-        excess=excess,
+def _with_gaps(pairs: pd.DataFrame) -> pd.DataFrame:
+    return pairs.assign(
+        # The logarithm lets the points at large p, where errors are small, count as much as the others.
+        excess=np.log1p(pairs["error_cold"]) - np.log1p(pairs["error_truth"]),
         difference=pairs["error_cold"] - pairs["error_truth"],
         density_gap=pairs["log_density_cold"] - pairs["log_density_truth"],
     )
-    groups = pairs.groupby(list(by), sort=False)
+
+
+def suspects(pairs: pd.DataFrame, by: Sequence[str], count: int) -> list[dict[str, Any]]:
+    """The `count` groups whose errors differ most surely, and the `count` whose cold chains lie lowest.
+
+    Some groups stand out by chance, so they must be tested on other data.
+    """
+    groups = _with_gaps(pairs).groupby(list(by))
+    sureness = (groups["excess"].mean() / groups["excess"].sem()).abs()
+    chosen = sureness.nlargest(count).index.union(groups["density_gap"].mean().nsmallest(count).index)
+    return chosen.to_frame(index=False).to_dict("records")
+
+
+def compare_starts(pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    """A signed-rank test for each group, with Holm's correction: a false alarm in any has probability 5%."""
+    groups = _with_gaps(pairs).groupby(list(by), sort=False)
     table = groups.agg(
         pairs=("excess", "size"),
         cold=("error_cold", "mean"),

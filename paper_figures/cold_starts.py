@@ -1,19 +1,25 @@
 """Whether the chains behind the tables and the contraction study have forgotten where they started."""
 
 from collections import Counter
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pibp.experiments.cold_starts import FALSE_ALARM, compare_starts, pair_starts
-from pibp.experiments.contraction import study
+from pibp.experiments.cold_starts import FALSE_ALARM, compare_starts, pair_starts, suspects
+from pibp.experiments.contraction import modes, study
+from pibp.experiments.designs.design import PRIORS
+from pibp.experiments.designs.families import ETA
 from pibp.experiments.designs.tables import NOISE_VARIANCES
+from pibp.experiments.runner import grid
 from pibp.experiments.simulation_tables.study import run_table
 from pibp.paper_figures import page, style
 from pibp.paper_figures.run import Run
 
 _STARTS = ("cold", "truth")
 _DESIGN = ["family", "n", "K0", "shared", "size"]
+_POINT = [*study.DESIGN, "p"]
+_LONGER = 10
 
 
 def produce(run: Run) -> page.Section:
@@ -47,7 +53,55 @@ def produce(run: Run) -> page.Section:
         blocks.append(
             page.table(differing.drop(columns="p_value"), "The designs on which the starts differ.")
         )
+    blocks += _closer_look(run, pairs[pairs["size"] == "all p"])
     return page.Section("Cold starts against starts at the truth", blocks)
+
+
+def _closer_look(run: Run, pairs: pd.DataFrame) -> list[Any]:
+    """A design's test pools its values of p, and can miss a difference at one of them."""
+    count, replicates = (4, 20) if run.full else (1, 4)
+    first = _compare_points(run, suspects(pairs, _POINT, count), replicates, 1)
+    differing = first[first["adjusted"] < FALSE_ALARM]
+    text = (
+        f"A difference at one p can hide in its design. So of the {pairs.groupby(_POINT).ngroups:,} points "
+        f"of the contraction study, the {len(first)} that stand out most, in error or in density, ran again "
+        f"on {replicates} new data sets each. There the starts differ at {len(differing)}."
+    )
+    looks = [first]
+    if len(differing):
+        looks.append(_compare_points(run, differing[_POINT].to_dict("records"), replicates, _LONGER))
+        differing = looks[1][looks[1]["adjusted"] < FALSE_ALARM]
+        text += f" After a warm-up {_LONGER} times as long, they still differ at {len(differing)}."
+    blocks = [text, run.table(pd.concat(looks), "cold-starts-points", "Points that stood out, on new data.")]
+    if len(weighable := differing[differing["n"] <= modes.MOST_SAMPLES]):
+        caption = (
+            "Where the starts differ and n is small, the posterior's own error, on yet other data. It "
+            "weights the mode that holds the chain from Z₀, and the rest, by their estimated masses. The "
+            "share is that mode's, and each gap is a start's mean error less the posterior's."
+        )
+        blocks.append(run.table(_weighed(run, weighable, replicates), "cold-starts-weights", caption))
+    return blocks
+
+
+def _compare_points(run: Run, points: list[dict[str, Any]], replicates: int, longer: int) -> pd.DataFrame:
+    cold, truth = (study.run_points(run.runner, points, replicates, start, longer) for start in _STARTS)
+    return compare_starts(pair_starts(cold, truth, [*study.DESIGN, "warmup"]), [*_POINT, "warmup"])
+
+
+def _weighed(run: Run, points: pd.DataFrame, replicates: int) -> pd.DataFrame:
+    cases = [
+        point | chain | {"warmup": study.warmup_sweeps(point["family"], point["p"])}
+        for point in points[_POINT].to_dict("records")
+        for chain in grid(prior=PRIORS, eta=[ETA], sweeps=[500])
+    ]
+    # Each prior has its own data here, so that the standard errors are those of independent rows.
+    rows = run.runner.run(modes.weigh_starts, cases, replicates)
+    gaps = {f"{start}_gap": rows[start] - rows["posterior"] for start in _STARTS}
+    groups = rows.assign(**gaps).groupby(_POINT)
+    means = groups[["share", "posterior", *gaps]].mean()
+    return (
+        means.join(groups[list(gaps)].sem().add_suffix("_se")).assign(data_sets=groups.size()).reset_index()
+    )
 
 
 def _pairs(run: Run) -> pd.DataFrame:

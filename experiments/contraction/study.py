@@ -17,6 +17,7 @@ DESIGN = ["family", "n", "K0", "shared"]
 DRAWS = 20
 # A chain whose best draw is this far below Z₀ in log density has missed the posterior's mode.
 STUCK = 20
+_PAIRED = ["prior", "eta", "start", "warmup", "draws"]
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,29 @@ def run_curves(
 
     "errors" holds each draw's squared error, "error" their mean, and "exact" the share of them that are 0.
     """
-    cases = []
-    for design in designs:
-        sizes = measurements(design["family"], design["n"], design["K0"])
-        warmups = [warmup_sweeps(design["family"], p) for p in sizes]
-        for chain in grid(prior=priors, eta=etas, start=[start]):
-            cases.append(design | chain | {"p": sizes, "warmup": warmups, "draws": DRAWS})
-    curves = runner.run(
-        error_curve, cases, replicates, paired=["prior", "eta", "start", "p", "warmup", "draws"]
-    )
+    cases = [
+        _case(design | chain, measurements(design["family"], design["n"], design["K0"]))
+        for design in designs
+        for chain in grid(prior=priors, eta=etas, start=[start])
+    ]
+    return _chains(runner.run(error_curve, cases, replicates, paired=[*_PAIRED, "p"]))
+
+
+def run_points(
+    runner: Runner, points: Iterable[dict[str, Any]], replicates: int, start: str, longer: int = 1
+) -> pd.DataFrame:
+    """The same for designs that each name one "p", on new Z₀ and data. `longer` scales the warm-up."""
+    chains = grid(prior=PRIORS, eta=[ETA], start=[start])
+    cases = [_case(point | chain, [point["p"]], longer) for point in points for chain in chains]
+    return _chains(runner.run(error_curve, cases, replicates, paired=_PAIRED))
+
+
+def _case(chain: dict[str, Any], sizes: list[int], longer: int = 1) -> dict[str, Any]:
+    warmups = [longer * warmup_sweeps(chain["family"], p) for p in sizes]
+    return chain | {"p": sizes, "warmup": warmups, "draws": DRAWS}
+
+
+def _chains(curves: pd.DataFrame) -> pd.DataFrame:
     chains = curves.explode(["p", "warmup", "errors", "log_density", "shortfall"], ignore_index=True)
     errors = np.array(chains["errors"].tolist())
     return chains.astype({"p": int, "log_density": float, "shortfall": float}).assign(

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
-from pibp.experiments.cold_starts import compare_starts
+from pibp.experiments.cold_starts import compare_starts, suspects
 from pibp.experiments.contraction import fits, laws, rates, study
 from pibp.experiments.designs.design import PRIORS
-from pibp.experiments.runner import grid
+from pibp.experiments.runner import Runner, grid
 from pibp.paper_figures.contraction.answers import Answers
 
 SIZE = study.Grid(n=(16, 64), K0=(2, 4, 16), beta=(0.25, 0.75), replicates=3)
@@ -117,3 +117,19 @@ def test_the_comparison_of_starts_keeps_its_false_alarm_rate_and_finds_a_planted
     pairs["error_cold"] += 2 * (pairs["design"] == 1)
     assert compare_starts(pairs, ["design"])["verdict"][1] == "cold errs more"
     assert set(compare_starts(pairs.query("pair < 5"), ["design"])["verdict"]) == {"too few pairs"}
+
+
+def test_suspects_are_the_points_with_a_planted_gap_in_error_or_in_density():
+    rng, pairs = np.random.default_rng(1), pd.DataFrame(grid(p=range(50), pair=range(30)))
+    pairs[["error_cold", "error_truth", "log_density_cold", "log_density_truth"]] = rng.gamma(9, 1, (1500, 4))
+    pairs.loc[pairs["p"] == 7, "error_truth"] *= 3
+    pairs.loc[pairs["p"] == 31, "log_density_cold"] -= 10
+    assert suspects(pairs, ["p"], 1) == [{"p": 7}, {"p": 31}]
+
+
+def test_a_point_runs_on_other_data_than_its_curve_and_both_starts_share_them(tmp_path):
+    runner, design = Runner(tmp_path, jobs=1), {"family": "random", "n": 32, "K0": 2, "shared": 0}
+    curve = study.run_curves(runner, [design], 3).query("p == 384")
+    cold, truth = (study.run_points(runner, [design | {"p": 384}], 3, start) for start in ("cold", "truth"))
+    assert set(cold["p"]) == {384} and cold["signal"].tolist() == truth["signal"].tolist()
+    assert cold["signal"].tolist() != curve["signal"].tolist()

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from pibp.experiments.contraction import study
+from pibp.experiments.contraction import modes, study
 from pibp.experiments.simulation_tables import study as tables
 from pibp.paper_figures import style
 from pibp.paper_figures.contraction import copies
@@ -39,6 +39,24 @@ def test_contraction_reaches_exact_recovery_and_cold_starts_reuse_its_chains(rep
     assert "How much does the tree buy?" in (tmp_path / "index.html").read_text()
     cold, truth = json.loads((tmp_path / "provenance/cold-starts.json").read_text())["replicates"][:2]
     assert cold["computed"] == 0 and truth["reused"] == 0
+    assert set(pd.read_csv(tmp_path / "cold-starts-points.csv")["pairs"]) == {12}
+
+
+def test_a_point_where_the_starts_differ_is_weighed(reproduce, tmp_path, monkeypatch):
+    def biased(runner, points, replicates, start, longer, run_points=study.run_points):
+        chains = run_points(runner, points, replicates, start, longer)
+        return chains.assign(error=chains["error"] + 1e4 * (start == "truth"))
+
+    monkeypatch.setattr(study, "REDUCED", study.Grid((8,), (2,), (0.3,), 1))
+    monkeypatch.setattr(study, "run_points", biased)
+    monkeypatch.setattr(modes, "RUNGS", 8)
+    reproduce("cold-starts")
+    points = pd.read_csv(tmp_path / "cold-starts-points.csv")
+    assert set(points["verdict"]) == {"cold errs less"}
+    assert points["warmup"].iloc[-1] == 10 * points["warmup"].iloc[len(points) // 2 - 1]
+    weights = pd.read_csv(tmp_path / "cold-starts-weights.csv")
+    # Chains on eight samples mix, so both parts are the whole posterior.
+    assert len(weights) and weights["share"].between(0.2, 0.8).all()
 
 
 def test_a_table_shows_three_sources_and_survives_a_rerun_unchanged(reproduce, tmp_path):
