@@ -22,10 +22,15 @@ ALIKE = 0.35  # the turnover between two draws of the same columns is about 0.2,
 UNMOVED = 0.01  # the share of ones that change, below which the data hold the columns firmly
 
 
-def _rival(target: Target, signal: Spectrum, centred: Centred, start: Bits, rng: Generator) -> Bits:
-    """One chain's columns, less those that the posterior has no use for, and complemented as it prefers."""
+def _rival(
+    target: Target, signal: Spectrum, centred: Centred, start: Bits, ones: bool, rng: Generator
+) -> Bits:
+    """One chain's columns, less those that the posterior has no use for, and complemented as it prefers.
+
+    Shifted data need the column of `ones`. With few measurements it would lure the climb into complements.
+    """
     Z = centred.columns(start, len(signal.basis) + int(rng.integers(1, 4)), rng)
-    columns, places = distinct(np.vstack([Z, 1 - Z]))
+    columns, places = distinct(np.vstack([Z, 1 - Z, np.full(Z.shape[1], ones)]))
     held, total_rate = places[: Z.any(axis=1).sum()], target.total_rate * target.samples_alpha
     return columns[climb(pool_of(target, columns), held, target.p, signal.theta, total_rate, 0, rng)]
 
@@ -34,7 +39,7 @@ def recentred(target: Target, signal: Spectrum, best: Found, rng: Generator) -> 
     """A few tries, until the record fits."""
     centred = Centred(target, signal)
     for turn in range(TRIES):
-        Z = _rival(target, signal, centred, best.Z if turn % 2 else best.Z[:0], rng)
+        Z = _rival(target, signal, centred, best.Z if turn % 2 else best.Z[:0], True, rng)
         best = higher(best, relaxed(target, Z, signal.theta, rng))
         if misfit(target, best.Z, best.theta) < FITS:
             break
@@ -49,7 +54,7 @@ def recentred_patiently(target: Target, signal: Spectrum, found: Found, rng: Gen
     centred, confirmed, idle = Centred(target, signal), 0, 0
     effort = np.clip(AMPLE * len(signal.basis) / len(target.X), 0.2, 1)
     for turn in range(int(effort * PATIENT_TRIES)):
-        Z = _rival(target, signal, centred, best.Z if turn % 2 else best.Z[:0], rng)
+        Z = _rival(target, signal, centred, best.Z if turn % 2 else best.Z[:0], False, rng)
         rival, idle = averaged(target, Z, signal.theta, rng), idle + 1
         if rival.score > best.score + rival.wobble:
             confirmed, idle = 0, 0

@@ -33,6 +33,7 @@ UNSUITED = 1.5  # data that need more factors than this for each of their dimens
 EARLY = 3  # rounds before centred chains step in; among wrong columns, further rounds grow very slow
 SCANT = 2  # with under so many measurements for each dimension of the signal, wrong columns fit too
 PLAUSIBLE = 10.0  # their misfit stays below this, unless the model does not suit the data
+BREAKTHROUGH = 4  # the right columns cut a misfit by more than this, even where centring keeps it high
 SAME = 0.1  # the share of their ones in which two states may differ and yet have the same columns
 
 
@@ -126,10 +127,10 @@ def _attempt(target: Target, signal: Spectrum, rng: Generator) -> Found:
         else:
             missed += 1
         best = higher(best, current)
-        if centres and rounds.turn == EARLY and misfit(target, best.Z, best.theta) > GROSS:
+        if centres and rounds.turn == EARLY and (off := misfit(target, best.Z, best.theta)) > GROSS:
             rival = recentred(target, signal, best, rng.spawn(1)[0])
             # On data that never fit, a better state of few columns is a worse one to go on from.
-            if misfit(target, rival.Z, rival.theta) < PLAUSIBLE:
+            if misfit(target, rival.Z, rival.theta) < max(PLAUSIBLE, off / BREAKTHROUGH):
                 best = current = rival
     scant, tolerated = centres and target.p < SCANT * rank, FITS if rank >= ROOMY else GROSS
     if len(candidates.distinct(best.Z)[0]) > RUGGED:

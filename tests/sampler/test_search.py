@@ -176,9 +176,14 @@ def test_no_centred_chain_runs_if_the_data_hold_the_columns(monkeypatch):
     assert turnover(Z, found.Z) < 0.01
 
 
-def test_the_search_recovers_thirty_dense_factors():
-    Z, target, _, rng = dense_problem(100, 30, 200, 1)
-    assert turnover(Z, rounds.search(target, UNIT, rng)[0]) == 0
+@pytest.mark.parametrize("centre", [False, True])
+def test_the_search_recovers_thirty_dense_factors(centre):
+    rng = np.random.default_rng(1)
+    Z = (rng.random((30, 100)) < 0.5).astype(np.uint8)
+    X = simulate_data(Z.T, 200, rng=rng)
+    found = rounds.search(star_target(X - centre * X.mean(axis=0)), UNIT, rng)[0]
+    # Centred data do not tell a column from its complement.
+    assert turnover(Z, np.vstack([found, 1 - found]) if centre else found) == 0
 
 
 def test_a_centred_chain_orients_its_columns_and_returns_the_rows_to_their_order():
@@ -214,5 +219,5 @@ def test_a_centred_chain_without_data_draws_columns_from_its_markov_prior():
 def test_a_centred_column_that_ends_empty_is_dropped(monkeypatch):
     Z, target, signal, rng = dense_problem(60, 10, 40, 5)
     monkeypatch.setattr(Centred, "columns", lambda *_: np.vstack([0 * Z[:1], Z]))
-    best = recentre.recentred(target, signal, Found(-np.inf, 0, Z[:0], UNIT), rng)
-    assert turnover(Z, best.Z) < 0.02 and best.Z.any(axis=1).all()
+    rival = recentre._rival(target, signal, Centred(target, signal), Z[:0], False, rng)
+    assert sorted(rival.tolist()) == sorted(Z.tolist())
