@@ -176,14 +176,32 @@ def test_no_centred_chain_runs_if_the_data_hold_the_columns(monkeypatch):
     assert turnover(Z, found.Z) < 0.01
 
 
-@pytest.mark.parametrize("centre", [False, True])
-def test_the_search_recovers_thirty_dense_factors(centre):
-    rng = np.random.default_rng(1)
-    Z = (rng.random((30, 100)) < 0.5).astype(np.uint8)
-    X = simulate_data(Z.T, 200, rng=rng)
-    found = rounds.search(star_target(X - centre * X.mean(axis=0)), UNIT, rng)[0]
+def test_the_search_recovers_thirty_dense_factors():
+    Z, target, _, rng = dense_problem(100, 30, 200, 1)
+    assert turnover(Z, rounds.search(target, UNIT, rng)[0]) == 0
+
+
+def test_centred_data_keep_their_factors_though_these_misfit(monkeypatch):
+    for name, value in {
+        "MAX_ROUNDS": rounds.EARLY,
+        "RUGGED": 1000,
+        "_melted": lambda *given: given[1],
+    }.items():
+        monkeypatch.setattr(rounds, name, value)
+    Z, _, _, rng = dense_problem(100, 28, 150, 5)
+    X = simulate_data(Z.T, 600, rng=rng)
+    found = rounds.search(target := star_target(X - X.mean(axis=0)), UNIT, rng)[0]
     # Centred data do not tell a column from its complement.
-    assert turnover(Z, np.vstack([found, 1 - found]) if centre else found) == 0
+    assert turnover(Z, np.vstack([found, 1 - found])) == 0 and misfit(target, found, UNIT) > rounds.PLAUSIBLE
+
+
+def test_a_rival_gains_the_column_of_ones_that_shifted_data_need(monkeypatch):
+    Z, _, _, rng = dense_problem(60, 10, 40, 5)
+    target = star_target(simulate_data(np.vstack([Z, np.ones(60)]).T, 40, rng=rng))
+    monkeypatch.setattr(Centred, "columns", lambda *_: Z)
+    monkeypatch.setattr(recentre, "relaxed", lambda _, Z, theta, __: Found(0, 0, Z, theta))
+    best = recentre.recentred(target, spectrum(target, UNIT), Found(-np.inf, 0, Z[:0], UNIT), rng)
+    assert best.Z.all(axis=1).sum() == 1
 
 
 def test_a_centred_chain_orients_its_columns_and_returns_the_rows_to_their_order():
