@@ -12,6 +12,8 @@ from pibp.sampler.data import Gram
 from pibp.sampler.fit import fit
 from pibp.theory.factor_model import similarity, simulate_data, simulate_gram
 
+study_chain = partial(fit, chains=1, sigma_a=1.0, sigma_x=1.0)
+
 
 def simulate(Z0: Factors, p: int, seed: int, sigma_a: float = 1.0) -> Any:
     """Data for `fit`. Past p = n only XXᵀ matters, and it is drawn directly."""
@@ -43,7 +45,7 @@ def error_curve(
     errors, densities, shortfalls = [], [], []
     for size, sweeps in zip(p, warmup, strict=True):
         data, own_seed = simulate(design.Z0, size, seed), chain_seed(seed, size, prior, eta, start)
-        chain = partial(fit, data, design.tree(prior), chains=1, seed=own_seed, sigma_a=1.0, sigma_x=1.0)
+        chain = partial(study_chain, data, design.tree(prior), seed=own_seed)
         post = chain(draws=draws, warmup=sweeps, init=design.Z0 if start == "truth" else None)
         errors.append(post.squared_error(design.Z0)[0])
         densities.append(post.log_density.mean())

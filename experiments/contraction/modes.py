@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logsumexp
 
-from pibp.experiments.contraction.curve import simulate
+from pibp.experiments.contraction.curve import simulate, study_chain
 from pibp.experiments.designs.families import family_design
 from pibp.experiments.seeds import chain_seed
-from pibp.sampler.fit import fit
 from pibp.sampler.posterior import Posterior
 from pibp.sampler.search.melt import tempered
 from pibp.sampler.state import Schedule
@@ -66,8 +65,7 @@ def weigh_starts(
     data, own_seed = simulate(design.Z0, p, seed), chain_seed(seed, prior)
 
     def chain(init: Any, warmup: int, draws: int) -> tuple[Posterior, float]:
-        options: dict[str, Any] = {"chains": 1, "seed": own_seed, "sigma_a": 1.0, "sigma_x": 1.0}
-        post = fit(data, design.tree(prior), draws=draws, warmup=warmup, init=init, **options)
+        post = study_chain(data, design.tree(prior), seed=own_seed, draws=draws, warmup=warmup, init=init)
         return post, post.squared_error(design.Z0).mean()
 
     near, truth = chain(design.Z0, warmup, 4 * sweeps)

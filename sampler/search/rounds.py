@@ -26,7 +26,7 @@ KICKS = 5
 RUGGED = 32  # with more distinct factors than this, the greedy steps leave much for annealing to gain
 SCATTERED = 6  # more rounds than this mean that their results were hard to repeat
 ROOMY = 10  # a signal of this rank holds so many binary vectors that its subspace does not single out Z's
-GROSS = 5.0  # the same for a signal of lower rank, where the rounds seldom miss
+GROSS = 5.0  # the misfit that is tolerated in a signal of lower rank, where the rounds seldom miss
 EXCHANGES = 20  # states of the exchange; it succeeds early or not at all
 RESTARTS = 3
 UNSUITED = 1.5  # data that need more factors than this for each of their dimensions never fit
@@ -132,13 +132,12 @@ def _attempt(target: Target, signal: Spectrum, rng: Generator) -> Found:
             # On data that never fit, a better state of few columns is a worse one to go on from.
             if misfit(target, rival.Z, rival.theta) < max(PLAUSIBLE, off / BREAKTHROUGH):
                 best = current = rival
-    scant, tolerated = centres and target.p < SCANT * rank, FITS if rank >= ROOMY else GROSS
+    scant = centres and target.p < SCANT * rank
+    tolerated = PLAUSIBLE if scant else FITS if rank >= ROOMY else GROSS
     if len(candidates.distinct(best.Z)[0]) > RUGGED:
         best = higher(best, relaxed(target, *annealed(target, best.Z, best.theta, rng), rng))
-    else:
-        off = misfit(target, best.Z, best.theta)
-        if off > PLAUSIBLE if scant else off > tolerated or rounds.turn > SCATTERED:
-            best = _melted(rounds, best, off < FITS)
+    elif (off := misfit(target, best.Z, best.theta)) > tolerated or (rounds.turn > SCATTERED and not scant):
+        best = _melted(rounds, best, off < FITS)
     if scant and misfit(target, best.Z, best.theta) < PLAUSIBLE:
         return recentred_patiently(target, signal, best, rng)
     return best
